@@ -1,0 +1,67 @@
+import type { Limits } from "./settings.js";
+
+export interface Options extends Partial<Limits> {
+  /** The address of the Sheaf API, without `/v1/events`. */
+  endpoint: string;
+  /** The name of a browser source in Sheaf's config. */
+  source: string;
+  /** Captures clicks. */
+  clicks?: boolean;
+  /** Replaces the default list; it should match `element_types` in Sheaf's config. */
+  elementTypes?: string[];
+  /** Shares the anonymous id among the subdomains of this domain, in a cookie. */
+  cookieDomain?: string;
+  /** With `"required"`, nothing is stored or sent before `consent(true)`. */
+  consent?: "required";
+  /** Logs each decision to the console. */
+  debug?: boolean;
+}
+
+/** A recipient token, or a function that fetches one. */
+export type Token = string | (() => string | Promise<string>);
+
+export type DropReason =
+  | "invalid_event"
+  | "element_type_not_allowed"
+  | "queue_full"
+  | "too_large"
+  | "bad_request"
+  | "no_consent";
+
+/** Counted over all tabs and visits. `tracked` is the sum of `accepted`, `rejected`, `dropped` and `queued`. */
+export interface Counts {
+  tracked: number;
+  requests: number;
+  /** Events in requests, counted again each time that they are retried. */
+  carried: number;
+  /** Events in requests, counted once each. */
+  distinct: number;
+  /** Events that the API has, including those that it had already. */
+  accepted: number;
+  rejected: number;
+  dropped: Partial<Record<DropReason, number>>;
+}
+
+export interface Stats extends Counts {
+  queued: number;
+  /** When the next request may go, in milliseconds since the epoch, or null if no wait is running. */
+  next_request_at: number | null;
+  /** 401 or 403, if that answer has stopped sending until the next page load. */
+  stopped: number | null;
+  /** Whether the queue is in IndexedDB, rather than in memory. */
+  durable: boolean;
+}
+
+/** No method throws or rejects. */
+export interface Client {
+  track(name: string, properties?: object, options?: { elementType?: string }): void;
+  /** Sets the `user_id` of later events, in every tab and on later visits. The token stays in this page's memory. */
+  identify(userId: string, options?: { token?: Token }): void;
+  /** `false` also deletes the queue and the ids. */
+  consent(granted: boolean): void;
+  /** Forgets the user and makes a new anonymous id. Queued events keep the old ones. */
+  reset(): void;
+  /** Makes what is queued due now. It skips no wait, and resolves once that is noted, not on delivery. */
+  flush(): Promise<void>;
+  stats(): Promise<Stats>;
+}

@@ -1,0 +1,45 @@
+/** One request, and the reading of its answer. */
+
+import { postBatch } from "../batch.js";
+import type { Setup, Tracked } from "../messages.js";
+import type { Answer } from "../rules/sending.js";
+
+/** The parts of a 201, and of a problem document, that matter here. */
+interface Body {
+  rejected?: { index: number; code: string; detail: string }[];
+  detail?: string;
+}
+
+/** Never rejects. `warn` gets the API's own words for what it refused. */
+export async function deliver(
+  { url, limits }: Setup,
+  events: Tracked[],
+  token: string | undefined,
+  warn: (topic: string, detail?: string) => void,
+): Promise<Answer> {
+  const controller = new AbortController();
+  const timer = setTimeout(() => controller.abort(), limits.timeoutMs);
+  try {
+    const response = await postBatch(url, events, token, controller.signal);
+    const { status, headers } = response;
+    const body = (await response.json().catch(() => null)) as Body | null;
+    if (status === 401 || status === 403) warn(`stopped until the next page load: ${status}`, body?.detail);
+    if (status !== 201) return { status, retryAfterMs: retryAfterMs(headers, Date.now()) };
+    const rejected = body?.rejected?.map(({ index, code, detail }) => {
+      warn(`rejected: ${code}`, detail);
+      return index;
+    });
+    return { status: body ? status : 0, rejected };
+  } catch {
+    return { status: 0 };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** A date is measured from the server's `Date` where that is readable, since the device's clock may be off. */
+export function retryAfterMs(headers: Headers, wall: number): number {
+  const value = headers.get("retry-after") ?? "";
+  const serverNow = Date.parse(headers.get("date") ?? "") || wall;
+  return (isNaN(+value) ? Date.parse(value) - serverNow : +value * 1000) || 0;
+}

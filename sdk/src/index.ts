@@ -1,0 +1,25 @@
+/** The npm package. Importing it touches no browser API. */
+
+import type { Client, Options } from "./api.js";
+import { startClient } from "./page/client.js";
+import { emptyQueue } from "./rules/queue.js";
+
+export type { Client, DropReason, Options, Stats, Token } from "./api.js";
+export type { Limits } from "./settings.js";
+
+/** Outside a browser, as in server-side rendering, the client does nothing. */
+export function createClient(options: Options): Client {
+  if (!options.endpoint || !options.source) throw new TypeError("sheaf: createClient needs an endpoint and a source");
+  if (typeof document !== "undefined") return startClient(options);
+
+  const ignore = (): void => undefined;
+  const { counts } = emptyQueue().ledger;
+  return {
+    track: ignore,
+    identify: ignore,
+    consent: ignore,
+    reset: ignore,
+    flush: () => Promise.resolve(),
+    stats: () => Promise.resolve({ ...counts, queued: 0, next_request_at: null, stopped: null, durable: false }),
+  };
+}

@@ -1,0 +1,78 @@
+/** What a page and its engine say to each other, the same whether the engine is in a worker or not. */
+
+import type { DropReason, Stats } from "./api.js";
+import type { Limits } from "./settings.js";
+
+/** Of everything kept in IndexedDB and localStorage. Raise it when a stored shape changes. */
+export const FORMAT_VERSION = 1;
+
+/** One call of `track()`. */
+export interface Tracked {
+  /** Counts the calls in one page, from 1. */
+  seq: number;
+  /** The device's clock at the call. */
+  at: number;
+  /** The event as the API takes it, but for its timestamp. Empty if it was refused. */
+  json: string;
+  user?: string;
+  refused?: DropReason;
+}
+
+/**
+ * The calls `after < seq <= last` of one page. A call that is missing from `events` did not fit. The same
+ * calls can arrive twice, from the live page and in its note, and are taken once.
+ */
+export interface Handover {
+  page: string;
+  after: number;
+  last: number;
+  events: Tracked[];
+  note?: Note;
+}
+
+/** What a closing page adds to the handover that it leaves in localStorage. */
+export interface Note {
+  key: string;
+  at: number;
+  /** How many events the page sent as it closed. Nobody reads that answer. */
+  sent: number;
+  /** What was left of a wait that IndexedDB could not keep. */
+  waitMs: number;
+}
+
+export interface Setup {
+  /** Names the database, and starts the localStorage keys. */
+  name: string;
+  url: string;
+  limits: Limits;
+  debug?: boolean;
+}
+
+export interface Command {
+  /** Counts a page's commands, from 1. */
+  serial: number;
+  setup?: Setup;
+  consent?: boolean;
+  handovers?: Handover[];
+  flush?: boolean;
+  /** The page is waiting for a report. */
+  urgent?: boolean;
+  /** Answers a report's `asking`. */
+  clearance?: { token?: string };
+}
+
+export interface Report {
+  /** The last command that this report reflects. */
+  serial: number;
+  stats: Stats;
+  /** The page need not keep its calls up to this one any longer. */
+  confirmed: number;
+  /** Likewise, the keys of notes. */
+  spentNotes: string[];
+  /** The front of the queue, if the rules would let the page send it as it closes. */
+  sendable?: Tracked[];
+  /** The engine holds the turn and waits for clearance to send these users' events. */
+  asking?: (string | undefined)[];
+}
+
+export type Listener<Message> = (message: Message) => void;

@@ -1,0 +1,35 @@
+/** One client's part of localStorage, the only storage that a closing page can use. Nothing here throws. */
+
+import { FORMAT_VERSION } from "../messages.js";
+import { attempt } from "./guard.js";
+
+export interface Shelf {
+  read(key: string): unknown;
+  /** Says whether the value was stored. */
+  write(key: string, value: unknown): boolean;
+  remove(key: string): void;
+  keys(): string[];
+  /** Hears of other tabs' writes and removals. */
+  watch(listener: (key: string) => void): void;
+}
+
+export function openShelf(name: string): Shelf {
+  const prefix = `${name} v${FORMAT_VERSION} `;
+  return {
+    read: (key) => attempt((): unknown => JSON.parse(localStorage.getItem(prefix + key) ?? "")),
+    write: (key, value) =>
+      !!attempt(() => {
+        localStorage.setItem(prefix + key, JSON.stringify(value));
+        return true;
+      }),
+    remove: (key) => attempt(() => localStorage.removeItem(prefix + key)),
+    keys: () =>
+      (attempt(() => Object.keys(localStorage)) ?? [])
+        .filter((key) => key.startsWith(prefix))
+        .map((key) => key.slice(prefix.length)),
+    watch: (listener) =>
+      addEventListener("storage", ({ key }) => {
+        if (key?.startsWith(prefix)) listener(key.slice(prefix.length));
+      }),
+  };
+}
