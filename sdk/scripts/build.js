@@ -7,36 +7,45 @@ import { build } from "esbuild";
 import { minify } from "terser";
 
 const MAX_GZIPPED_BYTES = 6_000;
+
+/**
+ * Properties that the minifier may rename. None may be public, stored, sent to the API, or also the name
+ * of something of the browser's that the SDK uses.
+ */
+const PRIVATE_PROPERTIES = `
+  answered asking cleared confirmed connect handovers held heldCalls lastToken ledger limits read retryAfterMs
+  sendable serial setup spentNotes start steady sync url update quiet queue watch write`;
+
 const inSdk = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
-async function bundle(entry, plugins = []) {
-  const options = { bundle: true, write: false, format: "esm", target: "es2020", absWorkingDir: inSdk("") };
-  const { outputFiles } = await build({ ...options, entryPoints: [entry], plugins });
+async function bundle(contents, options) {
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: inSdk("src") },
+    absWorkingDir: inSdk(""),
+    bundle: true,
+    write: false,
+    format: "esm",
+    target: "es2021",
+    ...options,
+  });
   return outputFiles[0].text;
 }
 
-/** The engine as one function that refers to nothing outside itself, so that its text can run in a worker. */
-async function selfContainedEngine() {
-  const body = (await bundle("src/engine/engine.ts")).replace(/export \{\s*startEngine\s*\};\s*$/, "");
-  return `(tell) => { ${body}; return startEngine(tell); }`;
+/** One named function, whose own text is the worker's script. */
+async function scriptBundle() {
+  const body = await bundle(`import "./script.ts";`, { minifySyntax: true, ignoreAnnotations: true });
+  const { code } = await minify(`(function sdk() { const WORKER_SOURCE = \`(\${sdk})()\`; ${body} })()`, {
+    ecma: 2021,
+    compress: { passes: 3, unsafe_arrows: true },
+    mangle: { properties: { builtins: true, regex: new RegExp(`^(${PRIVATE_PROPERTIES.trim().split(/\s+/).join("|")})$`) } },
+  });
+  return `${code}\n`;
 }
 
-function embedding(contents) {
-  return { name: "embed-engine", setup: (hooks) => hooks.onLoad({ filter: /embedded\.ts$/ }, () => ({ contents })) };
-}
-
-async function scriptBundle(engine) {
-  const module = `export const startEngine = ${engine}; export const engineSource = "" + startEngine;`;
-  const code = await bundle("src/script.ts", [embedding(module)]);
-  const minified = await minify(`(() => { ${code} })()`, { ecma: 2020, compress: { passes: 3 } });
-  return `${minified.code}\n`;
-}
-
-/** A site's bundler may rewrite functions to use its own helpers, so here the worker's text is a literal. */
-async function packageBundle(engine) {
-  const { code } = await minify(`(${engine})`, { ecma: 2020, compress: { expression: true } });
-  const source = JSON.stringify(code.replace(/;$/, ""));
-  return bundle("src/index.ts", [embedding(`export const startEngine = ${engine}; export const engineSource = ${source};`)]);
+/** A site's bundler may rewrite functions to use its own helpers, so here the worker's script is a literal. */
+async function packageBundle() {
+  const worker = await bundle(`import { servePage } from "./engine/worker.ts"; servePage();`, { minify: true });
+  return bundle(`export * from "./index.ts";`, { define: { WORKER_SOURCE: JSON.stringify(worker) } });
 }
 
 function fail(message) {
@@ -44,8 +53,7 @@ function fail(message) {
   process.exitCode = 1;
 }
 
-const engine = await selfContainedEngine();
-const script = await scriptBundle(engine);
+const script = await scriptBundle();
 const gzipped = gzipSync(script).length;
 console.error(`dist/sdk.js: ${script.length} bytes, ${gzipped} gzipped`);
 if (gzipped > MAX_GZIPPED_BYTES) fail(`dist/sdk.js may have ${MAX_GZIPPED_BYTES} bytes gzipped`);
@@ -55,4 +63,4 @@ if (!process.argv.includes("--check")) {
 } else if (script !== (await readFile(inSdk("dist/sdk.js"), "utf8"))) {
   fail("dist/sdk.js is stale: run `npm run build` in sdk/ and commit the result");
 }
-if (process.argv.includes("--package")) await writeFile(inSdk("dist/index.js"), await packageBundle(engine));
+if (process.argv.includes("--package")) await writeFile(inSdk("dist/index.js"), await packageBundle());

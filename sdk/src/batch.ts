@@ -1,29 +1,35 @@
 /** The size and the body of a request. */
 
 import type { Tracked } from "./messages.js";
+import type { Limits } from "./settings.js";
 
 /** Browsers allow 64 KiB for all the requests that outlive a page. The rest is left for the site's own. */
-export const KEEPALIVE_BYTES = 60_000;
+const KEEPALIVE_BYTES = 60_000;
 /** Room for `sent_at` and a recipient token. */
 const ENVELOPE_BYTES = 2_000;
 /** Room for an event's timestamp and comma. */
 const TIMESTAMP_BYTES = 40;
 
-export function byteSize(event: Tracked): number {
+export const byteSize = (event: Tracked): number => {
   return new TextEncoder().encode(event.json).length + TIMESTAMP_BYTES;
-}
+};
 
 /** The longest run from the front of `events` that fits in one request. */
-export function fit(events: Tracked[], maxEvents: number, maxBytes: number): Tracked[] {
+export const fit = (events: Tracked[], maxEvents: number, maxBytes: number): Tracked[] => {
   let bytes = ENVELOPE_BYTES;
   return events.slice(0, maxEvents).filter((event) => (bytes += byteSize(event)) <= maxBytes);
-}
+};
+
+/** The same, for a request that has to outlive its page. */
+export const fitKeepalive = (events: Tracked[], limits: Limits): Tracked[] => {
+  return fit(events, limits.maxBatchEvents, Math.min(limits.maxBatchBytes, KEEPALIVE_BYTES));
+};
 
 /**
  * The API corrects timestamps by `sent_at`. If the clock was put back after an event, that event would
  * seem to follow later ones, so no timestamp may be later than the next.
  */
-export function encodeBody(events: Tracked[], sentAt: number, token?: string): string {
+export const encodeBody = (events: Tracked[], sentAt: number, token?: string): string => {
   let ceiling = sentAt;
   const stamped = [...events].reverse().map(({ at, json }) => {
     ceiling = Math.min(ceiling, at);
@@ -31,10 +37,10 @@ export function encodeBody(events: Tracked[], sentAt: number, token?: string): s
   });
   const envelope = JSON.stringify({ sent_at: new Date(sentAt), recipient_token: token });
   return `{"events":[${stamped.reverse().join()}],${envelope.slice(1)}`;
-}
+};
 
 /** A string body goes as `text/plain`, which needs no preflight. */
-export function postBatch(url: string, events: Tracked[], token?: string, signal?: AbortSignal): Promise<Response> {
+export const postBatch = (url: string, events: Tracked[], token?: string, signal?: AbortSignal): Promise<Response> => {
   return fetch(url, {
     method: "POST",
     body: encodeBody(events, Date.now(), token),
@@ -44,4 +50,4 @@ export function postBatch(url: string, events: Tracked[], token?: string, signal
     referrerPolicy: "origin",
     signal,
   });
-}
+};

@@ -14,7 +14,6 @@ export interface Tracked {
   at: number;
   /** The event as the API takes it, but for its timestamp. Empty if it was refused. */
   json: string;
-  user?: string;
   refused?: DropReason;
 }
 
@@ -55,10 +54,11 @@ export interface Command {
   consent?: boolean;
   handovers?: Handover[];
   flush?: boolean;
-  /** The page is waiting for a report. */
-  urgent?: boolean;
-  /** Answers a report's `asking`. */
-  clearance?: { token?: string };
+  /** The page needs no report for this one. */
+  quiet?: boolean;
+  /** Answers a report's `asking`, with the recipient token if there is one. */
+  cleared?: boolean;
+  token?: string;
 }
 
 export interface Report {
@@ -71,8 +71,8 @@ export interface Report {
   spentNotes: string[];
   /** The front of the queue, if the rules would let the page send it as it closes. */
   sendable?: Tracked[];
-  /** The engine holds the turn and waits for clearance to send these users' events. */
-  asking?: (string | undefined)[];
+  /** The engine holds the turn and waits for the page to clear the request. */
+  asking: boolean;
 }
 
 export type Listener<Message> = (message: Message) => void;

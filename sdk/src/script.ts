@@ -1,6 +1,7 @@
 /** The script tag: options come from its attributes, and earlier calls from `window.sheafQueue`. */
 
 import type { Client, Options } from "./api.js";
+import { servePage } from "./engine/worker.js";
 import { startClient } from "./page/client.js";
 import { attempt } from "./page/guard.js";
 
@@ -8,14 +9,17 @@ type Call = [method: keyof Client, ...args: unknown[]];
 
 declare const window: { sheaf?: Partial<Client>; sheafQueue?: Call[] };
 
-function isOn(attribute?: string): boolean {
+const isOn = (attribute?: string): boolean => {
   return attribute !== undefined && attribute !== "false";
-}
+};
 
-function install({ dataset, src }: HTMLScriptElement): void {
-  if (!dataset.source) throw new Error("data-source is missing");
+const install = ({ dataset, src }: HTMLScriptElement): void => {
+  if (!dataset.source) {
+    console.warn("sheaf: no data-source");
+    return;
+  }
   const client = startClient({
-    ...dataset,
+    ...(dataset as object),
     endpoint: dataset.endpoint ?? new URL(src).origin,
     clicks: isOn(dataset.clicks),
     debug: isOn(dataset.debug),
@@ -28,11 +32,13 @@ function install({ dataset, src }: HTMLScriptElement): void {
   // Code that pushes need not know whether the script has loaded.
   queue.push = (...calls) => calls.map(run).length;
   queue.splice(0).forEach(run);
-}
+};
 
 try {
+  // The worker runs this same bundle, so that the engine is downloaded once and the fallback needs no `eval`.
+  if (typeof window === "undefined") servePage();
   // A second copy of the tag would capture each click twice.
-  if (!window.sheaf?.stats) install(document.currentScript as HTMLScriptElement);
+  else if (!window.sheaf?.stats) install(document.currentScript as HTMLScriptElement);
 } catch (error) {
   console.warn("sheaf:", error);
 }

@@ -37,7 +37,7 @@ export const DEFAULT_LIMITS: Limits = {
 export const DEFAULT_ELEMENT_TYPES = ["button", "link", "input", "select", "checkbox", "tab", "card", "row"];
 
 /** Takes numbers or attribute text. A typo keeps the default, since NaN or a zero wait would turn a rule off. */
-export function resolveLimits(given: Partial<Record<keyof Limits, unknown>>): Limits {
+export const resolveLimits = (given: Partial<Record<keyof Limits, unknown>>): Limits => {
   const limits = { ...DEFAULT_LIMITS };
   for (const name of Object.keys(limits) as (keyof Limits)[]) {
     if (given[name] === undefined) continue;
@@ -46,4 +46,4 @@ export function resolveLimits(given: Partial<Record<keyof Limits, unknown>>): Li
     else console.warn(`sheaf: ignored invalid ${name}`);
   }
   return limits;
-}
+};

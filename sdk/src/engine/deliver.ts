@@ -11,12 +11,12 @@ interface Body {
 }
 
 /** Never rejects. `warn` gets the API's own words for what it refused. */
-export async function deliver(
+export const deliver = async (
   { url, limits }: Setup,
   events: Tracked[],
   token: string | undefined,
   warn: (topic: string, detail?: string) => void,
-): Promise<Answer> {
+): Promise<Answer> => {
   const controller = new AbortController();
   const timer = setTimeout(() => controller.abort(), limits.timeoutMs);
   try {
@@ -35,11 +35,11 @@ export async function deliver(
   } finally {
     clearTimeout(timer);
   }
-}
+};
 
 /** A date is measured from the server's `Date` where that is readable, since the device's clock may be off. */
-export function retryAfterMs(headers: Headers, wall: number): number {
+export const retryAfterMs = (headers: Headers, wall: number): number => {
   const value = headers.get("retry-after") ?? "";
   const serverNow = Date.parse(headers.get("date") ?? "") || wall;
   return (isNaN(+value) ? Date.parse(value) - serverNow : +value * 1000) || 0;
-}
+};

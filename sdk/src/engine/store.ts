@@ -4,7 +4,7 @@
  * alone if storage fails.
  */
 
-import { FORMAT_VERSION } from "../messages.js";
+import { FORMAT_VERSION, type Setup } from "../messages.js";
 import { emptyQueue, type Ledger, type Queue, type Queued } from "../rules/queue.js";
 
 const STORE = "queue";
@@ -12,24 +12,29 @@ const STORE = "queue";
 const LEDGER_KEY = -1;
 
 export interface Store {
+  /** As of the last `update`. */
+  queue: Queue;
   /** Opens the database. Without `create`, only if it exists. */
-  connect(name: string, create: boolean, timeoutMs: number): Promise<void>;
-  /** Runs `change` exactly once, on the latest queue, and keeps what it did. Calls must not overlap. */
-  update(change: (queue: Queue) => void): Promise<void>;
+  connect(setup: Setup, create: boolean): Promise<unknown>;
+  /**
+   * Brings `queue` up to date, runs `change` exactly once, and keeps what it did. Calls must not overlap.
+   * An `idle` update of an empty queue writes nothing.
+   */
+  update(change: () => void, idle: boolean): Promise<void>;
   durable(): boolean;
 }
 
-export function createStore(): Store {
+export const createStore = (): Store => {
   const queue = emptyQueue();
   let database: IDBDatabase | undefined;
 
-  function disconnect(): void {
+  const disconnect = (): void => {
     database?.close();
     database = undefined;
-  }
+  };
 
-  function transact(open: IDBDatabase, change: () => void): Promise<unknown> {
-    return new Promise((resolve, reject) => {
+  const transact = (open: IDBDatabase, change: () => void, idle: boolean): Promise<unknown> =>
+    new Promise((resolve, reject) => {
       const transaction = open.transaction(STORE, "readwrite");
       const rows = transaction.objectStore(STORE);
       const known = queue.ledger.head;
@@ -40,62 +45,52 @@ export function createStore(): Store {
       newRead.onsuccess = () => {
         try {
           const ledger = (queue.ledger = ledgerRead.result ?? queue.ledger);
+          const events = (queue.events = [...queue.events.slice(ledger.head - known), ...newRead.result]);
           const { head } = ledger;
-          const events = (queue.events = queue.events.slice(head - known).concat(newRead.result));
           const tail = head + events.length;
-          const before = withoutTime(ledger);
           change();
-          for (let position = Math.max(tail, ledger.head); position < ledger.head + events.length; position++) {
-            rows.put(events[position - ledger.head], position);
-          }
+          events.forEach((event, index) => {
+            if (ledger.head + index >= tail) rows.put(event, ledger.head + index);
+          });
           if (ledger.head > head) rows.delete(IDBKeyRange.bound(head, ledger.head - 1));
-          // An idle tab looks in regularly, and should not wear the disk for that.
-          if (events.length || withoutTime(ledger) !== before) rows.put(ledger, LEDGER_KEY);
+          if (!idle || events.length) rows.put(ledger, LEDGER_KEY);
         } catch {
           transaction.abort();
         }
       };
     });
-  }
 
   return {
-    async connect(name, create, timeoutMs) {
-      database ??= await new Promise<IDBDatabase | undefined>((resolve, reject) => {
+    queue,
+
+    async connect({ name, limits }, create) {
+      if (database) return;
+      await new Promise<IDBDatabase>((resolve, reject) => {
         const request = indexedDB.open(name, FORMAT_VERSION);
-        request.onupgradeneeded = () => {
-          if (create) request.result.createObjectStore(STORE);
-          else request.transaction?.abort();
-        };
+        request.onupgradeneeded = () => (create ? request.result.createObjectStore(STORE) : request.transaction?.abort());
         request.onsuccess = () => resolve(request.result);
         request.onerror = reject;
         // Some browsers never answer.
-        setTimeout(reject, timeoutMs);
-      }).then(
-        (opened) => {
-          if (opened) opened.onversionchange = disconnect;
-          // Positions counted in memory mean nothing in the database.
-          Object.assign(queue, emptyQueue());
-          return opened;
-        },
-        () => undefined,
-      );
+        setTimeout(reject, limits.timeoutMs);
+      }).then((opened) => {
+        database = opened;
+        database.onversionchange = disconnect;
+        // Positions counted in memory mean nothing in the database.
+        Object.assign(queue, emptyQueue());
+      }, disconnect);
     },
 
-    async update(change) {
-      let pending: typeof change | undefined = change;
+    async update(change, idle) {
+      let changed = false;
       const changeOnce = (): void => {
-        const run = pending;
-        pending = undefined;
-        run?.(queue);
+        if (changed) return;
+        changed = true;
+        change();
       };
-      if (database) await transact(database, changeOnce).catch(disconnect);
+      if (database) await transact(database, changeOnce, idle).catch(disconnect);
       changeOnce();
     },
 
     durable: () => !!database,
   };
-}
-
-function withoutTime(ledger: Ledger): string {
-  return JSON.stringify({ ...ledger, time: 0 });
-}
+};

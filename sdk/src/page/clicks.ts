@@ -12,7 +12,7 @@ const ELEMENT_TYPES: [string, RegExp][] = [
   ["card", /^article$/],
 ];
 
-function elementTypeOf(element: Element): string | undefined {
+const elementTypeOf = (element: Element): string | undefined => {
   const named = (name: string | null): string | undefined => ELEMENT_TYPES.find(([, names]) => names.test(name ?? ""))?.[0];
   return (
     element.getAttribute("data-sheaf-type") ??
@@ -21,24 +21,24 @@ function elementTypeOf(element: Element): string | undefined {
     named(element.localName) ??
     (element.matches(".card") ? "card" : undefined)
   );
-}
+};
 
-export function describeClick(event: Event): { elementType: string; properties: object } | undefined {
+export const describeClick = (event: Event): { elementType: string; properties: object } | undefined => {
   const path = event.composedPath().filter((target) => target instanceof Element);
   if (path.some((element) => element.matches("[data-sheaf-ignore]"))) return undefined;
   for (const element of path) {
     const elementType = elementTypeOf(element);
     if (!elementType) continue;
-    // Other schemes, such as mailto: and tel:, keep personal data in the path.
-    const isWebLink = element instanceof HTMLAnchorElement && element.protocol.startsWith("http");
+    const link = element as HTMLAnchorElement;
     const properties = {
       tag: element.localName,
       id: element.getAttribute("id") ?? undefined,
       label: element.getAttribute("data-sheaf-label") ?? undefined,
-      href: isWebLink ? element.origin + element.pathname : undefined,
+      // Other schemes, such as mailto: and tel:, keep personal data in the path.
+      href: /^http/.test(link.protocol) ? link.origin + link.pathname : undefined,
       path: location.pathname,
     };
     return { elementType, properties };
   }
   return undefined;
-}
+};

@@ -12,7 +12,7 @@ import { openShelf } from "./shelf.js";
 /** Written and removed at once, to tell the other tabs. */
 const WITHDRAWN_KEY = "withdrawn";
 
-export function startClient(options: Options): Client {
+export const startClient = (options: Options): Client => {
   const { cookieDomain, elementTypes = DEFAULT_ELEMENT_TYPES } = options;
   const path = `${options.endpoint.replace(/\/+$/, "")}/v1/events?source=${encodeURIComponent(options.source)}`;
   // A worker cannot resolve a relative address.
@@ -28,14 +28,14 @@ export function startClient(options: Options): Client {
   let withheld = 0;
   const outbox = createOutbox({ name, url, limits: resolveLimits(options), debug: options.debug }, shelf, () => identity);
 
-  function assume(next: Identity): void {
+  const assume = (next: Identity): void => {
     identity = next;
     if (!granted) return;
     storeIdentity(shelf, identity, cookieDomain);
     if (identity.token) void freshToken(identity);
-  }
+  };
 
-  function describe(id: string, eventName: unknown, properties: unknown, elementType?: string): Omit<Tracked, "seq"> {
+  const describe = (id: string, eventName: unknown, properties: unknown, elementType?: string): Omit<Tracked, "seq"> => {
     const at = Date.now();
     const { user, anonymous } = identity;
     const refuse = (refused: DropReason): Omit<Tracked, "seq"> => ({ at, json: "", refused });
@@ -44,10 +44,10 @@ export function startClient(options: Options): Client {
     const json = attempt(() =>
       JSON.stringify({ id, name: eventName, anonymous_id: anonymous, user_id: user, element_type: elementType, properties }),
     );
-    return json && eventName && typeof eventName === "string" ? { at, json, user } : refuse("invalid_event");
-  }
+    return json && eventName && typeof eventName === "string" ? { at, json } : refuse("invalid_event");
+  };
 
-  function grant(): void {
+  const grant = (): void => {
     const provisional = identity.anonymous;
     const stored = wasReset ? {} : storedIdentity(shelf, cookieDomain);
     granted = true;
@@ -55,9 +55,9 @@ export function startClient(options: Options): Client {
     // A returning visitor's id could not be read when these were tracked.
     for (const event of outbox.held()) event.json = event.json.replace(provisional, identity.anonymous);
     outbox.consent(true);
-  }
+  };
 
-  function withdraw(): void {
+  const withdraw = (): void => {
     granted = false;
     withheld += outbox.heldCalls();
     outbox.consent(false);
@@ -65,10 +65,10 @@ export function startClient(options: Options): Client {
     if (shelf.read(IDENTITY_KEY)) shelf.write(WITHDRAWN_KEY, 1);
     for (const key of shelf.keys()) shelf.remove(key);
     writeCookie(cookieDomain);
-  }
+  };
 
   const client: Client = {
-    track(eventName, properties, trackOptions) {
+    track(eventName, properties?: object | null, trackOptions?) {
       if (granted === false) withheld++;
       else outbox.add((id) => describe(id, eventName, properties ?? undefined, trackOptions?.elementType));
     },
@@ -106,7 +106,7 @@ export function startClient(options: Options): Client {
   shelf.watch((key) => {
     if (key === WITHDRAWN_KEY && granted !== false) withdraw();
     if (key !== IDENTITY_KEY || !granted) return;
-    const { anonymous, user } = storedIdentity(shelf, cookieDomain);
+    const { anonymous, user } = storedIdentity(shelf);
     // This page's token is for the user that it identified, and for no other.
     if (anonymous) identity = user === identity.user ? { ...identity, anonymous } : { anonymous, user };
   });
@@ -122,4 +122,4 @@ export function startClient(options: Options): Client {
   // Any value counts, so that a misspelt "required" errs on the side of privacy.
   if (options.consent === undefined) grant();
   return client;
-}
+};

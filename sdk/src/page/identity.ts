@@ -18,37 +18,36 @@ export interface Identity {
   lastToken?: string;
 }
 
-export function storedIdentity(shelf: Shelf, cookieDomain?: string): Partial<Identity> {
-  const stored = shelf.read(IDENTITY_KEY) as Partial<Identity> | undefined;
-  const shared = cookieDomain && attempt(() => /(?:^|; )sheaf_id=(\w+)/.exec(document.cookie)?.[1]);
-  return shared ? { ...stored, anonymous: shared } : { ...stored };
-}
+export const storedIdentity = (shelf: Shelf, cookieDomain?: string): Partial<Identity> => {
+  const stored = { ...(shelf.read(IDENTITY_KEY) as Partial<Identity> | undefined) };
+  const shared = cookieDomain && attempt(() => /\bsheaf_id=([\d-]+)/.exec(document.cookie)?.[1]);
+  // A cookie that differs means a reset on another subdomain, which ends the user here too.
+  return shared && shared !== stored.anonymous ? { anonymous: shared } : stored;
+};
 
-export function newIdentity(): Identity {
+export const newIdentity = (): Identity => {
   return { anonymous: randomId() };
-}
+};
 
 /** Without an identity, deletes the cookie. */
-export function writeCookie(cookieDomain?: string, identity?: Identity): void {
+export const writeCookie = (cookieDomain?: string, identity?: Identity): void => {
   if (!cookieDomain) return;
   const lifetime = identity ? COOKIE_SECONDS : 0;
   attempt(() => {
     document.cookie = `sheaf_id=${identity?.anonymous ?? ""};domain=${cookieDomain};path=/;max-age=${lifetime};samesite=lax`;
   });
-}
+};
 
-export function storeIdentity(shelf: Shelf, identity: Identity, cookieDomain?: string): void {
+export const storeIdentity = (shelf: Shelf, identity: Identity, cookieDomain?: string): void => {
   shelf.write(IDENTITY_KEY, { anonymous: identity.anonymous, user: identity.user });
   writeCookie(cookieDomain, identity);
-}
+};
 
 /** Never rejects: if the site's function fails or hangs, the last token that it gave stands in. */
-export async function freshToken(identity: Identity): Promise<string | undefined> {
+export const freshToken = async (identity: Identity): Promise<string | undefined> => {
   const { token } = identity;
-  const value = await new Promise((resolve, reject) => {
-    setTimeout(reject, TOKEN_TIMEOUT_MS);
-    Promise.resolve(typeof token === "function" ? token() : token).then(resolve, reject);
-  }).catch(() => undefined);
+  const timeout = new Promise((resolve) => setTimeout(resolve, TOKEN_TIMEOUT_MS));
+  const value = await Promise.race([typeof token === "function" ? attempt(token) : token, timeout]).catch(() => undefined);
   if (typeof value === "string") identity.lastToken = value;
   return identity.lastToken;
-}
+};

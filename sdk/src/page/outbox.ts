@@ -8,7 +8,7 @@
  */
 
 import type { Stats } from "../api.js";
-import { fit, KEEPALIVE_BYTES, postBatch } from "../batch.js";
+import { fit, fitKeepalive, postBatch } from "../batch.js";
 import type { Command, Handover, Report, Setup, Tracked } from "../messages.js";
 import { connect } from "./connection.js";
 import { freshToken, type Identity } from "./identity.js";
@@ -16,7 +16,6 @@ import { randomId } from "./random-id.js";
 import type { Shelf } from "./shelf.js";
 
 const CLOSER_KEY = "closer";
-const NOTE_PREFIX = "note ";
 /** A page is also hidden just before it closes, and then its engine would take the turn only to die with it. */
 const HIDDEN_DELAY_MS = 250;
 
@@ -32,10 +31,9 @@ export interface Outbox {
   heldCalls(): number;
 }
 
-export function createOutbox(setup: Setup, shelf: Shelf, identity: () => Identity): Outbox {
+export const createOutbox = (setup: Setup, shelf: Shelf, identity: () => Identity): Outbox => {
   const { limits } = setup;
   const page = randomId();
-  const send = connect(onReport);
   let granted = false;
   let leaving = false;
   let serial = 0;
@@ -50,77 +48,64 @@ export function createOutbox(setup: Setup, shelf: Shelf, identity: () => Identit
   /** Reports older than this command say nothing about sending on close. */
   let closerSince = 0;
 
-  function command(fields: Omit<Command, "serial">): void {
+  const command = (fields: Omit<Command, "serial">): void => {
     send({ serial: ++serial, ...fields });
-  }
+  };
 
-  function handOver(): void {
+  const handOver = (): void => {
     if (!granted || handedOver === seq) return;
-    command({ handovers: [{ page, after: handedOver, last: seq, events: fresh }] });
+    command({ handovers: [{ page, after: handedOver, last: seq, events: fresh }], quiet: true });
     for (const event of fresh) unconfirmed.push(event);
     handedOver = seq;
     fresh = [];
     // The site's own `pagehide` listeners may run after ours.
     if (leaving) leaveNote(0);
-  }
+  };
 
-  function notes(): Handover[] {
-    const found = shelf.keys().map((key) => key.startsWith(NOTE_PREFIX) && shelf.read(key)) as (Partial<Handover> | undefined)[];
-    return found.filter((handover): handover is Handover => !!handover?.note && Array.isArray(handover.events));
-  }
+  const notes = (): Handover[] => {
+    const values = shelf.keys().map(shelf.read) as (Partial<Handover> | undefined)[];
+    return values.filter((value): value is Handover => !!value?.note);
+  };
 
-  function becomeCloser(fields?: Omit<Command, "serial">): void {
-    const active = granted && !leaving;
-    if (active) shelf.write(CLOSER_KEY, page);
+  const becomeCloser = (fields?: Omit<Command, "serial">): void => {
+    if (granted) shelf.write(CLOSER_KEY, page);
     sendable = undefined;
-    command({ ...fields, handovers: active ? notes() : [], urgent: true });
+    command({ ...fields, handovers: granted ? notes() : [] });
     closerSince = serial;
-  }
+  };
 
   /** Says whether the note was stored. Events that there is no room for are counted as dropped by its reader. */
-  function leaveNote(sent: number): boolean {
+  const leaveNote = (sent: number): boolean => {
     const at = Date.now();
     const waitMs = latest?.durable ? 0 : Math.max(0, (latest?.next_request_at ?? 0) - at);
     if (confirmed === seq && !sent && !waitMs) return true;
-    const note = { key: NOTE_PREFIX + randomId(), at, sent, waitMs };
+    const note = { key: randomId(), at, sent, waitMs };
     let events = fit(unconfirmed, limits.maxQueueEvents, limits.maxQueueBytes);
     while (!shelf.write(note.key, { page, after: confirmed, last: seq, events, note } satisfies Handover)) {
       if (!events.length) return false;
       events = events.slice(0, events.length >> 1);
     }
     return true;
-  }
+  };
 
-  function close(): void {
+  const close = (): void => {
     handOver();
     leaving = true;
     if (!granted) return;
     const isCloser = shelf.read(CLOSER_KEY) === page;
-    // Without IndexedDB each tab has a queue of its own, and this is its last chance.
+    // Without IndexedDB each tab has a queue of its own, and none of it is confirmed.
     const alone = !latest?.durable;
-    let batch: Tracked[] = [];
-    if (sendable && (isCloser || alone)) {
-      const queued = new Set(sendable.map((event) => event.json));
-      const unqueued = unconfirmed.filter((event) => !event.refused && !queued.has(event.json));
-      batch = fit([...sendable, ...unqueued], limits.maxBatchEvents, Math.min(limits.maxBatchBytes, KEEPALIVE_BYTES));
-    }
+    const candidates = sendable && (alone ? unconfirmed : isCloser && [...sendable, ...unconfirmed]);
+    const batch = candidates ? fitKeepalive(candidates.filter((event) => !event.refused), limits) : [];
     sendable = undefined;
     // The note comes first: it is what keeps the next page from sending while this request is in flight.
     if ((leaveNote(batch.length) || alone) && batch.length) {
       postBatch(setup.url, batch, identity().lastToken).catch(() => undefined);
     }
     if (isCloser) shelf.remove(CLOSER_KEY);
-  }
+  };
 
-  async function clear(users: (string | undefined)[]): Promise<void> {
-    const current = identity();
-    const token = current.token && users.includes(current.user) ? await freshToken(current) : undefined;
-    // The notes go along, so that the engine calls the request off if a closing page has just sent.
-    if (leaving) addEventListener("pageshow", () => void clear(users), { once: true });
-    else becomeCloser({ clearance: { token } });
-  }
-
-  function onReport(report: Report): void {
+  const onReport = (report: Report): void => {
     latest = report.stats;
     confirmed = Math.max(confirmed, report.confirmed);
     unconfirmed = unconfirmed.filter((event) => event.seq > confirmed);
@@ -130,19 +115,20 @@ export function createOutbox(setup: Setup, shelf: Shelf, identity: () => Identit
       if (awaited <= report.serial) resolve(report.stats);
       return awaited > report.serial;
     });
-    if (report.asking) void clear(report.asking);
-  }
+    // The notes go along, so that the engine calls the request off if a closing page has just sent.
+    if (report.asking) void freshToken(identity()).then((token) => becomeCloser({ cleared: true, token }));
+  };
 
-  function sync(flush?: boolean): Promise<Stats> {
+  const sync = (flush?: boolean): Promise<Stats> => {
     handOver();
-    command({ flush, urgent: true });
+    command({ flush });
     return new Promise((resolve) => waiting.push([serial, resolve]));
-  }
+  };
 
+  const send = connect(onReport);
   command({ setup });
   addEventListener("pagehide", close);
   addEventListener("pageshow", () => {
-    if (!leaving) return;
     leaving = false;
     becomeCloser();
   });
@@ -152,7 +138,7 @@ export function createOutbox(setup: Setup, shelf: Shelf, identity: () => Identit
     else setTimeout(() => void sync(true), HIDDEN_DELAY_MS);
   });
   shelf.watch((key) => {
-    if (key === CLOSER_KEY ? !shelf.read(key) : key.startsWith(NOTE_PREFIX) && shelf.read(key)) becomeCloser();
+    if (key === CLOSER_KEY ? !shelf.read(key) : notes().length) becomeCloser();
   });
 
   return {
@@ -179,4 +165,4 @@ export function createOutbox(setup: Setup, shelf: Shelf, identity: () => Identit
     held: () => fresh,
     heldCalls: () => seq - handedOver,
   };
-}
+};

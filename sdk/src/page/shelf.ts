@@ -4,7 +4,7 @@ import { FORMAT_VERSION } from "../messages.js";
 import { attempt } from "./guard.js";
 
 export interface Shelf {
-  read(key: string): unknown;
+  read: (key: string) => unknown;
   /** Says whether the value was stored. */
   write(key: string, value: unknown): boolean;
   remove(key: string): void;
@@ -13,7 +13,7 @@ export interface Shelf {
   watch(listener: (key: string) => void): void;
 }
 
-export function openShelf(name: string): Shelf {
+export const openShelf = (name: string): Shelf => {
   const prefix = `${name} v${FORMAT_VERSION} `;
   return {
     read: (key) => attempt((): unknown => JSON.parse(localStorage.getItem(prefix + key) ?? "")),
@@ -32,4 +32,4 @@ export function openShelf(name: string): Shelf {
         if (key?.startsWith(prefix)) listener(key.slice(prefix.length));
       }),
   };
-}
+};

@@ -16,7 +16,7 @@ export interface Reading {
 const TOLERANCE_MS = 1_000;
 
 /** `wall` is the device's clock. `steady` cannot jump, but means nothing to another tab. */
-export function readClock(ledger: Ledger, wall: number, steady: number, last?: Reading): Reading {
+export const readClock = (ledger: Ledger, wall: number, steady: number, last?: Reading): Reading => {
   let now = wall - ledger.skew;
   // A changed skew means that another tab has dealt with the jump already.
   if (last?.skew === ledger.skew) {
@@ -26,4 +26,4 @@ export function readClock(ledger: Ledger, wall: number, steady: number, last?: R
   now = ledger.time = Math.max(now, ledger.time);
   ledger.skew = wall - now;
   return { now, steady, skew: ledger.skew };
-}
+};

@@ -29,7 +29,7 @@ export interface Ledger {
   waitUntil: number;
   /** The one engine that may send, and when the others give up on it. */
   turn?: { owner: number; until: number };
-  stopped?: number;
+  stopped: number | null;
   /** The last call taken from each recent page, and the keys of recent notes. */
   marks: Record<string, number>;
   /** See `clock.ts`. */
@@ -55,25 +55,36 @@ export interface Moment {
 /** A repeat comes within a page load or two of the original, so old marks can go. */
 const MAX_MARKS = 100;
 
-export function emptyQueue(): Queue {
-  const counts = { tracked: 0, requests: 0, carried: 0, distinct: 0, accepted: 0, rejected: 0, dropped: {} };
+export const emptyQueue = (): Queue => {
   return {
-    ledger: { head: 0, bytes: 0, flushTo: 0, carriedTo: 0, splits: [], waitUntil: 0, marks: {}, time: 0, skew: 0, counts },
+    ledger: {
+      head: 0,
+      bytes: 0,
+      flushTo: 0,
+      carriedTo: 0,
+      waitUntil: 0,
+      time: 0,
+      skew: 0,
+      splits: [],
+      stopped: null,
+      marks: {},
+      counts: { tracked: 0, requests: 0, carried: 0, distinct: 0, accepted: 0, rejected: 0, dropped: {} },
+    },
     events: [],
   };
-}
+};
 
-export function countDropped(counts: Counts, reason: DropReason, count: number): void {
+export const countDropped = (counts: Counts, reason: DropReason, count: number): void => {
   if (count > 0) counts.dropped[reason] = (counts.dropped[reason] ?? 0) + count;
-}
+};
 
-export function mark(ledger: Ledger, key: string, value: number): void {
+export const mark = (ledger: Ledger, key: string, value: number): void => {
   const others = Object.entries(ledger.marks).filter(([other]) => other !== key);
   ledger.marks = Object.fromEntries([...others, [key, value] as const].slice(-MAX_MARKS));
-}
+};
 
 /** Takes the calls that are new. A full queue refuses the newest, since the oldest may be in flight. */
-export function admit({ ledger, events }: Queue, handover: Handover, { now, limits }: Moment): void {
+export const admit = ({ ledger, events }: Queue, handover: Handover, { now, limits }: Moment): void => {
   const { page } = handover;
   const taken = ledger.marks[page] ?? handover.after;
   let unplaced = handover.last - taken;
@@ -93,18 +104,18 @@ export function admit({ ledger, events }: Queue, handover: Handover, { now, limi
   }
   countDropped(ledger.counts, "queue_full", unplaced);
   mark(ledger, page, handover.last);
-}
+};
 
 /** Removes the events before position `end`, and says how many were still there. */
-export function removeUpTo({ ledger, events }: Queue, end: number): number {
+export const removeUpTo = ({ ledger, events }: Queue, end: number): number => {
   const removed = events.splice(0, end - ledger.head);
   for (const event of removed) ledger.bytes -= byteSize(event);
   ledger.head += removed.length;
   ledger.splits = ledger.splits.filter((split) => split > ledger.head);
   return removed.length;
-}
+};
 
 /** For withdrawn consent. The wait stays, so that withdrawing and granting again does not skip it. */
-export function purge(queue: Queue): void {
+export const purge = (queue: Queue): void => {
   countDropped(queue.ledger.counts, "no_consent", removeUpTo(queue, Infinity));
-}
+};

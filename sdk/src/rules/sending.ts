@@ -3,7 +3,7 @@
  * `reserve`, `begin` and `settle`, and may die between any two: its turn then runs out by itself.
  */
 
-import { fit, KEEPALIVE_BYTES } from "../batch.js";
+import { fit, fitKeepalive } from "../batch.js";
 import type { Note, Tracked } from "../messages.js";
 import { countDropped, mark, removeUpTo, type Ledger, type Moment, type Queue } from "./queue.js";
 
@@ -25,30 +25,30 @@ export interface Answer {
 const RESERVATION_MS = 10_000;
 
 /** When the wait, and any engine's turn, will be over. */
-export function opensAt(ledger: Ledger): number {
+export const opensAt = (ledger: Ledger): number => {
   return Math.max(ledger.waitUntil, ledger.turn?.until ?? 0);
-}
+};
 
 /** When the next request starts, if nothing else happens. */
-export function startsAt({ ledger, events }: Queue, { limits }: Moment): number {
+export const startsAt = ({ ledger, events }: Queue, { limits }: Moment): number => {
   if (!events[0] || ledger.stopped) return Infinity;
   const due = ledger.flushTo > ledger.head || events.length >= limits.flushAt;
   return Math.max(opensAt(ledger), due ? 0 : events[0].dueAt);
-}
+};
 
-export function flush({ ledger, events }: Queue): void {
+export const flush = ({ ledger, events }: Queue): void => {
   ledger.flushTo = ledger.head + events.length;
-}
+};
 
 /** Takes the turn, if a request is due. */
-export function reserve(queue: Queue, owner: number, moment: Moment): boolean {
+export const reserve = (queue: Queue, owner: number, moment: Moment): boolean => {
   const due = startsAt(queue, moment) <= moment.now;
   if (due) queue.ledger.turn = { owner, until: moment.now + RESERVATION_MS };
   return due;
-}
+};
 
 /** Gives the batch to send at once, unless the turn or the reason for it has gone since `reserve`. */
-export function begin(queue: Queue, owner: number, moment: Moment): Batch | undefined {
+export const begin = (queue: Queue, owner: number, moment: Moment): Batch | undefined => {
   const { ledger, events } = queue;
   const { now, limits } = moment;
   if (ledger.turn?.owner !== owner) return undefined;
@@ -61,10 +61,10 @@ export function begin(queue: Queue, owner: number, moment: Moment): Batch | unde
   ledger.turn = { owner, until: now + unansweredWait(moment) };
   countRequest(queue, count);
   return { start: ledger.head, events: events.slice(0, count) };
-}
+};
 
 /** The answer may be late, from a tab that was frozen while another sent the same events. */
-export function settle(queue: Queue, owner: number, batch: Batch, answer: Answer, moment: Moment): void {
+export const settle = (queue: Queue, owner: number, batch: Batch, answer: Answer, moment: Moment): void => {
   const { ledger } = queue;
   const { counts, head } = ledger;
   const { limits } = moment;
@@ -89,25 +89,25 @@ export function settle(queue: Queue, owner: number, batch: Batch, answer: Answer
   }
   ledger.waitUntil = Math.max(ledger.waitUntil, moment.now + wait);
   if (ledger.turn?.owner === owner) ledger.turn = undefined;
-}
+};
 
 /** What a page may send as it closes. Its own new events may follow, so an empty list is still a permission. */
-export function sendableOnClose({ ledger, events }: Queue, { now, limits }: Moment): Tracked[] | undefined {
+export const sendableOnClose = ({ ledger, events }: Queue, { now, limits }: Moment): Tracked[] | undefined => {
   if (opensAt(ledger) > now || ledger.stopped || ledger.splits.length) return undefined;
-  return fit(events, limits.maxBatchEvents, KEEPALIVE_BYTES);
-}
+  return fitKeepalive(events, limits);
+};
 
 /** Accounts, once, for the request and the wait that a closed page left behind. */
-export function honourNote(queue: Queue, note: Note, moment: Moment): void {
+export const honourNote = (queue: Queue, note: Note, moment: Moment): void => {
   const { ledger } = queue;
   if (note.key in ledger.marks) return;
   mark(ledger, note.key, 0);
   const wait = note.sent ? unansweredWait(moment) : note.waitMs;
   if (wait) ledger.waitUntil = Math.max(ledger.waitUntil, Math.min(moment.now, note.at - ledger.skew) + wait);
   if (note.sent) countRequest(queue, note.sent);
-}
+};
 
-function countRequest(queue: Queue, size: number): void {
+const countRequest = (queue: Queue, size: number): void => {
   const { ledger, events } = queue;
   const carriedTo = Math.max(ledger.carriedTo, ledger.head + Math.min(size, events.length));
   ledger.counts.requests++;
@@ -116,14 +116,14 @@ function countRequest(queue: Queue, size: number): void {
   ledger.carriedTo = carriedTo;
   // A retry, and what did not fit, go as soon as the wait allows.
   flush(queue);
-}
+};
 
 /** A request whose answer nobody saw may have run to its timeout, or may have failed at once. */
-function unansweredWait(moment: Moment): number {
+const unansweredWait = (moment: Moment): number => {
   const { timeoutMs, spacingMs, retryMs } = moment.limits;
   return jittered(Math.max(timeoutMs + spacingMs, retryMs), moment);
-}
+};
 
-function jittered(wait: number, { random, limits }: Moment): number {
+const jittered = (wait: number, { random, limits }: Moment): number => {
   return Math.ceil(wait * (1 + random * limits.jitter));
-}
+};

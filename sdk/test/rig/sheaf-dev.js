@@ -1,0 +1,58 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+
+const CONFIG = `
+sources:
+  web:
+    origins: ["http://127.0.0.1:*"]
+    events_per_minute: 1000000
+    events_per_minute_per_ip: 1000000
+  elsewhere:
+    origins: [https://app.example.com]
+email:
+  from: Test <digest@example.com>
+`;
+
+async function listeningOrigin(child) {
+  for await (const line of createInterface(child.stdout)) {
+    const origin = /^Sheaf is listening on (\S+)/.exec(line)?.[1];
+    if (origin) return origin;
+  }
+  throw new Error("sheaf dev ended before it was listening");
+}
+
+/** Runs the real local stack, and reads back what it stored. */
+export async function startSheafDev() {
+  const binary = resolve(process.env.SHEAF_BIN ?? join(import.meta.dirname, "../../../target/debug/sheaf"));
+  const dir = await mkdtemp(join(tmpdir(), "sheaf-sdk-"));
+  await writeFile(join(dir, "sheaf.yaml"), CONFIG);
+  const child = spawn(binary, ["dev", "--config", "sheaf.yaml", "--port", "0"], { cwd: dir, stdio: ["ignore", "pipe", "inherit"] });
+  await once(child, "spawn").catch((cause) => {
+    throw new Error(`cannot run ${binary}: build it, or set SHEAF_BIN`, { cause });
+  });
+  const exited = once(child, "exit");
+  const origin = await listeningOrigin(child);
+  child.stdout.resume();
+
+  async function ask(path, init) {
+    const headers = { authorization: "Bearer dev-operator", "content-type": "application/json" };
+    const response = await fetch(origin + path, { ...init, headers });
+    if (!response.ok) throw new Error(`${path}: ${response.status} ${await response.text()}`);
+    return response.json();
+  }
+
+  return {
+    origin,
+    lookup: (ids) => ask("/v1/events/lookup", { method: "POST", body: JSON.stringify({ source: "web", ids }) }),
+    storedEvent: async (id) => (await ask(`/v1/events/trace?${new URLSearchParams({ source: "web", id })}`)).event,
+    async stop() {
+      child.kill();
+      await exited;
+      await rm(dir, { recursive: true });
+    },
+  };
+}

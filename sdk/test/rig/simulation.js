@@ -1,0 +1,146 @@
+// Tabs that drive the sending rules over one queue, and an observer that knows only what a server could:
+// it asserts each promise as requests start.
+
+import assert from "node:assert/strict";
+import { encodeBody } from "../../src/batch.ts";
+import { admit, emptyQueue } from "../../src/rules/queue.ts";
+import { begin, flush, honourNote, reserve, sendableOnClose, settle, startsAt } from "../../src/rules/sending.ts";
+
+export class Simulation {
+  queue = emptyQueue();
+  now = 0;
+  random = 0;
+  /** Each `{start, ids, answered}`. */
+  requests = [];
+  /** The ids that a 201 covered, in order. */
+  delivered = new Set();
+  #tabs = [];
+  #pages = 0;
+  #calls = 0;
+  #notBefore = 0;
+  #refused = new Set();
+
+  constructor(limits) {
+    this.limits = limits;
+  }
+
+  get moment() {
+    return { now: this.now, random: this.random, limits: this.limits };
+  }
+
+  #tab(index) {
+    return (this.#tabs[index] ??= { owner: ++this.#pages, seq: 0 });
+  }
+
+  /** One event for each size. Ids count up over all tabs. */
+  track(index, sizes) {
+    const tab = this.#tab(index);
+    const after = tab.seq;
+    const json = (size) => JSON.stringify({ id: this.#calls++, padding: "é".repeat(size / 2) });
+    const events = sizes.map((size) => ({ seq: ++tab.seq, at: this.now, json: json(size) }));
+    tab.handover = { page: `page${tab.owner}`, after, last: tab.seq, events };
+    admit(this.queue, tab.handover, this.moment);
+  }
+
+  repeatHandover(index) {
+    const { handover } = this.#tab(index);
+    if (handover) admit(this.queue, handover, this.moment);
+  }
+
+  flush() {
+    flush(this.queue);
+  }
+
+  pass(ms, random = this.random) {
+    this.now += ms;
+    this.random = random;
+  }
+
+  reserve(index) {
+    const tab = this.#tab(index);
+    if (!tab.reserved && !tab.batch) tab.reserved = reserve(this.queue, tab.owner, this.moment);
+  }
+
+  begin(index) {
+    const tab = this.#tab(index);
+    if (!tab.reserved) return;
+    tab.reserved = false;
+    tab.batch = begin(this.queue, tab.owner, this.moment);
+    if (tab.batch) tab.request = this.#observe(tab.batch.events);
+  }
+
+  send(index) {
+    this.reserve(index);
+    this.begin(index);
+  }
+
+  answer(index, answer) {
+    const tab = this.#tab(index);
+    if (!tab.batch) return;
+    settle(this.queue, tab.owner, tab.batch, answer, this.moment);
+    tab.batch = undefined;
+    tab.request.answered = true;
+
+    const { status, retryAfterMs = 0 } = answer;
+    if (status === 201) for (const id of tab.request.ids) this.delivered.add(id);
+    if (status === 400 || status === 413) this.#refused.add(tab.request.ids.join());
+    const retried = ![201, 400, 401, 403, 413].includes(status);
+    const wait = retried ? Math.max(this.limits.retryMs, retryAfterMs) : this.limits.spacingMs;
+    this.#notBefore = Math.max(this.#notBefore, this.now + wait);
+  }
+
+  crash(index) {
+    this.#tabs[index] = undefined;
+  }
+
+  /** Sends what the rules allow on close. Two tabs then find the note. */
+  close(index) {
+    const tab = this.#tab(index);
+    const events = tab.reserved || tab.batch ? [] : (sendableOnClose(this.queue, this.moment) ?? []);
+    if (events.length) this.#observe(events);
+    const note = { key: `note${tab.owner}`, at: this.now, sent: events.length, waitMs: 0 };
+    honourNote(this.queue, note, this.moment);
+    honourNote(this.queue, note, this.moment);
+    this.crash(index);
+  }
+
+  /** A new tab, alone, sends whenever the rules say so until the queue is empty. `respond` gets the events. */
+  drain(respond) {
+    this.#tabs = [];
+    this.queue.ledger.stopped = null;
+    for (let steps = 0; this.queue.events.length; steps++) {
+      assert.ok(steps < 10_000, "the queue never empties");
+      this.now = Math.max(this.now, startsAt(this.queue, this.moment));
+      this.send(0);
+      this.answer(0, respond(this.#tabs[0].batch.events));
+    }
+  }
+
+  #observe(events) {
+    const { limits, now } = this;
+    const ids = events.map(({ json }) => JSON.parse(json).id);
+    const unanswered = this.requests.findLast(({ answered }) => !answered);
+    assert.ok(now >= this.#notBefore, "a wait was skipped");
+    assert.ok(!unanswered || now >= unanswered.start + Math.max(limits.timeoutMs, limits.retryMs), "two requests are in flight");
+    assert.ok(ids.length >= 1 && ids.length <= limits.maxBatchEvents, `a batch of ${ids.length}`);
+    assert.ok(ids.length === 1 || Buffer.byteLength(encodeBody(events, now)) <= limits.maxBatchBytes, "a batch is too big");
+    assert.ok(!this.#refused.has(ids.join()), "a refused batch is sent as it was");
+    assert.ok(!ids.some((id) => this.delivered.has(id)), "a delivered event is sent again");
+    const request = { start: now, ids, answered: false };
+    this.requests.push(request);
+    return request;
+  }
+
+  assertBooksBalance() {
+    const { ledger, events } = this.queue;
+    const { tracked, requests, carried, distinct, accepted, rejected, dropped } = ledger.counts;
+    const ids = this.requests.flatMap((request) => request.ids);
+    const lost = Object.values(dropped).reduce((sum, count) => sum + count, 0);
+    assert.deepEqual(
+      { tracked, accountedFor: accepted + rejected + lost + events.length, requests, carried, distinct },
+      { tracked: this.#calls, accountedFor: this.#calls, requests: this.requests.length, carried: ids.length, distinct: new Set(ids).size },
+    );
+    assert.ok(events.length <= this.limits.maxQueueEvents);
+    assert.ok(Buffer.byteLength(events.map(({ json }) => json).join("")) <= this.limits.maxQueueBytes);
+  }
+}

@@ -1,0 +1,66 @@
+/** One open page with the SDK in it. */
+export class Tab {
+  constructor(page) {
+    this.page = page;
+  }
+
+  get running() {
+    return !this.frozen && !this.page.isClosed();
+  }
+
+  /** Tracks `count` events in one task, numbered from `from` in `properties.n`. */
+  track(count, { from = 0, padding = 0 } = {}) {
+    return this.page.evaluate(
+      ([count, from, padding]) => {
+        for (let n = from; n < from + count; n++) sheaf.track("tested", { n, padding: "x".repeat(padding) });
+      },
+      [count, from, padding],
+    );
+  }
+
+  flush() {
+    return this.page.evaluate(() => sheaf.flush());
+  }
+
+  /** Asks twice: a request that was due at the first has started by the second. */
+  stats() {
+    return this.page.evaluate(() => sheaf.stats().then(sheaf.stats));
+  }
+
+  /** Headless tabs are always visible. */
+  hide() {
+    return this.page.evaluate(() => {
+      Object.defineProperty(document, "hidden", { value: true, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    });
+  }
+
+  async devtools(method, parameters) {
+    this.session ??= await this.page.context().newCDPSession(this.page);
+    return this.session.send(method, parameters);
+  }
+
+  async setFrozen(frozen) {
+    this.frozen = frozen;
+    await this.devtools("Page.setWebLifecycleState", { state: frozen ? "frozen" : "active" });
+  }
+
+  async fireTimers(time) {
+    for (const scope of [this.page, ...this.page.workers()]) await scope.evaluate((now) => globalThis.stillClock.fire(now), time);
+    await this.stats();
+  }
+
+  /** All that the origin keeps. */
+  storage() {
+    return this.page.evaluate(async () => {
+      const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+      const databases = [];
+      for (const { name, version } of await indexedDB.databases()) {
+        const database = await result(indexedDB.open(name));
+        databases.push({ version, rows: await result(database.transaction("queue").objectStore("queue").getAll()) });
+        database.close();
+      }
+      return { databases, local: { ...localStorage }, cookie: document.cookie };
+    });
+  }
+}
