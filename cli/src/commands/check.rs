@@ -1,0 +1,76 @@
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use sheaf_core::{
+    config::{Config, ConfigError},
+    schedule::{Schedule, Zone},
+};
+
+use super::{Verdict, dev::read_time, table};
+use crate::local::Policy;
+
+#[derive(clap::Args)]
+pub struct Check {
+    /// The config, with its templates in a folder beside it
+    #[arg(value_name = "FILE", default_value = "config/example.yaml")]
+    file: PathBuf,
+    /// The same as FILE
+    #[arg(long, value_name = "FILE", conflicts_with = "file")]
+    config: Option<PathBuf>,
+    /// Show the cutoffs after this time [default: now]
+    #[arg(long, value_name = "TIME", value_parser = read_time)]
+    clock: Option<Timestamp>,
+    /// Show the cutoffs of a recipient in this zone [default: each profile's own]
+    #[arg(long, value_name = "ZONE")]
+    timezone: Option<Zone>,
+}
+
+impl Check {
+    pub fn run(self) -> anyhow::Result<Verdict> {
+        let path = self.config.unwrap_or(self.file);
+        let config = match Policy::load(Some(&path)) {
+            Ok(policy) => policy.config,
+            Err(error) => {
+                eprintln!("{}", error.downcast::<ConfigError>()?);
+                return Ok(Verdict::Failed);
+            }
+        };
+        warn_of_unused_templates(&path, &config);
+
+        let now = self.clock.unwrap_or_else(Timestamp::now);
+        let mut rows = Vec::new();
+        for (name, profile) in &config.profiles {
+            for channel in profile.channels.0.keys() {
+                let zone = self.timezone.as_ref().unwrap_or(&profile.cutoff.timezone);
+                let schedule = Schedule { cadence: profile.cadence_of(*channel), rule: &profile.cutoff, zone };
+                let cutoffs = std::iter::successors(Some(schedule.next(now)), |cutoff| Some(schedule.next(*cutoff)));
+                let cutoffs = cutoffs.take(3).map(|cutoff| zone.0.to_datetime(cutoff).strftime("%a %F %R").to_string());
+                let cutoffs = cutoffs.collect::<Vec<_>>().join(", ");
+                rows.push(vec![
+                    name.clone(),
+                    channel.to_string(),
+                    schedule.cadence.to_string(),
+                    zone.to_string(),
+                    cutoffs,
+                ]);
+            }
+        }
+        println!("{} and its templates are valid.\n", path.display());
+        println!("{}", table(&["PROFILE", "CHANNEL", "CADENCE", "ZONE", "NEXT CUTOFFS"], rows));
+        Ok(Verdict::Passed)
+    }
+}
+
+/// Not an error, because the configs of several stacks can share one folder of templates.
+fn warn_of_unused_templates(config_path: &Path, config: &Config) {
+    for entry in config_path.with_file_name("templates").read_dir().into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if entry.path().is_dir()
+            && name != "default"
+            && !name.starts_with(['_', '.'])
+            && !config.profiles.contains_key(&name)
+        {
+            eprintln!("warning: {} is not used, since there is no profile {name:?}", entry.path().display());
+        }
+    }
+}

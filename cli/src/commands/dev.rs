@@ -1,0 +1,60 @@
+use std::{net::Ipv4Addr, path::PathBuf};
+
+use anyhow::Context;
+use jiff::Timestamp;
+use sheaf_core::config::values::PublicUrl;
+use tokio::net::TcpListener;
+
+use super::Verdict;
+use crate::local::{DEFAULT_PORT, Options, Policy, Stack, check_time, dev_keys};
+
+#[derive(clap::Args)]
+pub struct Dev {
+    /// The config, with its templates in a folder beside it [default: a built-in one]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The port on 127.0.0.1; 0 picks a free one
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PORT)]
+    port: u16,
+    /// Keep the table and the mailbox in this folder, and not in memory
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Stand the clock still at this time, such as 2031-03-04T09:00:00Z, until POST /dev/clock moves it
+    #[arg(long, value_name = "TIME", value_parser = read_time)]
+    clock: Option<Timestamp>,
+    /// Use this DynamoDB, such as DynamoDB Local, and create the table there
+    #[arg(long, value_name = "URL")]
+    dynamodb_endpoint: Option<String>,
+}
+
+pub fn read_time(text: &str) -> Result<Timestamp, String> {
+    check_time(text.parse().map_err(|_| "give a time with its offset, such as 2031-03-04T09:00:00Z")?)
+}
+
+impl Dev {
+    pub async fn run(self) -> anyhow::Result<Verdict> {
+        let policy = Policy::load(self.config.as_deref())?;
+        let keys: Vec<String> = dev_keys(&policy.config).into_iter().map(|(secret, _)| secret).collect();
+        let options = Options {
+            data: self.data,
+            clock: self.clock,
+            dynamodb_endpoint: self.dynamodb_endpoint,
+            ..Options::default()
+        };
+        let (stack, listener, url) = start(policy, options, self.port).await?;
+        println!("Sheaf is listening on {url}");
+        eprintln!("Keys: {}\nMail: {url}/dev/mail\nBrowser SDK: {url}/dev/playground", keys.join(", "));
+        stack.serve(listener).await?;
+        Ok(Verdict::Passed)
+    }
+}
+
+/// A stack that is ready to serve, with its listener and its URL.
+pub async fn start(mut policy: Policy, options: Options, port: u16) -> anyhow::Result<(Stack, TcpListener, String)> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
+    let listener =
+        listener.with_context(|| format!("cannot listen on 127.0.0.1:{port}; choose another with --port"))?;
+    let url = format!("http://{}", listener.local_addr()?);
+    policy.config.public_url.get_or_insert_with(|| PublicUrl(url.clone()));
+    Ok((Stack::new(policy, options).await?, listener, url))
+}

@@ -1,0 +1,77 @@
+use anyhow::anyhow;
+use aws_config::BehaviorVersion;
+use jiff::Timestamp;
+use sheaf_aws::store::Store;
+use sheaf_core::{
+    config::values::Name,
+    keys::{Key, Owner},
+};
+
+use super::{Verdict, table};
+use crate::local::{TABLE, aws::sdk_for_endpoint};
+
+/// Keys are kept in the stack's table, so this uses your AWS credentials and region, as the AWS CLI would.
+#[derive(clap::Args)]
+pub struct Keys {
+    #[command(subcommand)]
+    action: Action,
+    /// The stack's TableName output
+    #[arg(long, global = true, env = "SHEAF_TABLE", value_name = "NAME")]
+    table: Option<String>,
+    /// Use this local DynamoDB, and not AWS
+    #[arg(long, global = true, value_name = "URL")]
+    dynamodb_endpoint: Option<String>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Make a key and print it, this once. Each source, and the operator, may have two
+    #[group(required = true, multiple = false)]
+    Create {
+        /// For the server source of this name
+        #[arg(long, value_name = "NAME", value_parser = |name: &str| Name::try_from(name.to_owned()).map(|name| name.0))]
+        source: Option<String>,
+        /// For the operator
+        #[arg(long)]
+        operator: bool,
+    },
+    /// Show the live keys
+    List,
+    /// Stop a key from working, at once
+    Revoke {
+        /// As `sheaf keys list` shows it
+        id: String,
+    },
+}
+
+impl Keys {
+    pub async fn run(self) -> anyhow::Result<Verdict> {
+        let store = match (&self.dynamodb_endpoint, self.table.as_deref()) {
+            (Some(endpoint), table) => Store::new(&sdk_for_endpoint(endpoint), table.unwrap_or(TABLE)),
+            (None, Some(table)) => Store::new(&aws_config::load_defaults(BehaviorVersion::latest()).await, table),
+            (None, None) => anyhow::bail!("name the stack's table with --table or SHEAF_TABLE"),
+        };
+        match self.action {
+            Action::Create { source, .. } => {
+                let secret = sheaf_aws::secret("sheaf");
+                let key = Key::new(source.map_or(Owner::Operator, Owner::Source), &secret, Timestamp::now());
+                store.change_keyring(|keyring| keyring.add(&key).map_err(|full| anyhow!(full))).await?;
+                eprintln!("Created the key {} for {}. It cannot be shown again.", key.id(), key.owner);
+                println!("{secret}");
+            }
+            Action::List => {
+                let row = |key: Key| vec![key.id().to_owned(), key.owner.to_string(), format!("{:.0}", key.created)];
+                println!("{}", table(&["ID", "FOR", "CREATED"], store.keyring().await?.keys.into_iter().map(row)));
+            }
+            Action::Revoke { id } => {
+                let Some(key) = store.keyring().await?.revoke(&id) else {
+                    eprintln!("No live key has that id. `sheaf keys list` shows them.");
+                    return Ok(Verdict::Failed);
+                };
+                store.change_keyring(|keyring| anyhow::Ok(_ = keyring.revoke(&id))).await?;
+                eprintln!("Revoked the key {id} of {}.", key.owner);
+            }
+        }
+        Ok(Verdict::Passed)
+    }
+}

@@ -1,0 +1,197 @@
+mod lines;
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::PathBuf,
+    time::Duration,
+};
+
+use anyhow::{Context, bail};
+use indicatif::{ProgressBar, ProgressStyle};
+use lines::Line;
+use reqwest::{Method, StatusCode, header};
+use serde::Deserialize;
+use sheaf_core::{limits, text::one_line};
+use tokio::{sync::mpsc, time::timeout};
+
+use super::{
+    Verdict,
+    client::{Client, Target, refusal},
+};
+
+/// A pipe that has gone quiet for this long gets what it has written so far sent.
+const QUIET: Duration = Duration::from_secs(1);
+const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
+
+#[derive(clap::Args)]
+pub struct Send {
+    /// One event on each line, or - for standard input
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+    #[command(flatten)]
+    target: Target,
+    /// With no key, the source of `sheaf dev` to post as
+    #[arg(long, value_name = "NAME", default_value = "backend")]
+    source: String,
+    /// How often to repeat a request that fails. Waiting out a rate limit does not count
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    retries: u32,
+}
+
+impl Send {
+    pub async fn run(self) -> anyhow::Result<Verdict> {
+        let client = self.target.client(&format!("dev-{}", self.source))?;
+        let (name, input, progress) = open(&self.file)?;
+        let (lines, mut queue) = mpsc::channel(limits::EVENTS_PER_REQUEST);
+        let input = progress.wrap_read(input);
+        let reader = std::thread::spawn(move || lines::read(input, |line| lines.blocking_send(line).is_ok()));
+
+        let mut run = Run { client, name, progress, retries: self.retries, accepted: 0, duplicates: 0, rejected: 0 };
+        let result = run.send_all(&mut queue).await;
+        run.progress.finish_and_clear();
+        println!("{} accepted, {} duplicates, {} rejected", run.accepted, run.duplicates, run.rejected);
+        result?;
+        reader.join().expect("the reader does not panic").with_context(|| format!("cannot read {}", run.name))?;
+        Ok(if run.rejected == 0 { Verdict::Passed } else { Verdict::Failed })
+    }
+}
+
+fn open(path: &PathBuf) -> anyhow::Result<(String, Box<dyn Read + std::marker::Send>, ProgressBar)> {
+    if path.as_os_str() == "-" {
+        let style = ProgressStyle::with_template("{spinner} {bytes} {msg}")?;
+        return Ok(("stdin".to_owned(), Box::new(io::stdin()), ProgressBar::no_length().with_style(style)));
+    }
+    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let style = ProgressStyle::with_template("{wide_bar} {percent}% {msg}")?;
+    let progress = ProgressBar::new(file.metadata()?.len()).with_style(style);
+    Ok((path.display().to_string(), Box::new(file), progress))
+}
+
+struct Run {
+    client: Client,
+    name: String,
+    progress: ProgressBar,
+    retries: u32,
+    accepted: u64,
+    duplicates: u64,
+    rejected: u64,
+}
+
+/// An event's JSON, with the number of its line.
+type Numbered = (u64, String);
+
+#[derive(Deserialize)]
+struct Results {
+    accepted: u64,
+    duplicates: u64,
+    rejected: Vec<Rejection>,
+}
+
+#[derive(Deserialize)]
+struct Rejection {
+    index: usize,
+    code: String,
+    detail: String,
+}
+
+impl Run {
+    async fn send_all(&mut self, queue: &mut mpsc::Receiver<Line>) -> anyhow::Result<()> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        loop {
+            let next = timeout(QUIET, queue.recv()).await;
+            let (is_quiet, has_ended) = (next.is_err(), matches!(next, Ok(None)));
+            match next.ok().flatten() {
+                Some(Line { number, json: Ok(json) }) => {
+                    bytes += json.len() + 1;
+                    batch.push((number, json));
+                }
+                Some(Line { number, json: Err(wrong) }) => self.reject(number, "invalid_event", &wrong),
+                None => {}
+            }
+            let is_full =
+                batch.len() == limits::EVENTS_PER_REQUEST || bytes + 2 * limits::EVENT_BYTES > limits::BODY_BYTES;
+            if !batch.is_empty() && (is_full || is_quiet || has_ended) {
+                self.send(&std::mem::take(&mut batch)).await?;
+                bytes = 0;
+            }
+            if has_ended {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Halves a batch that is too large until its parts pass.
+    async fn send(&mut self, batch: &[Numbered]) -> anyhow::Result<()> {
+        let mut parts = vec![batch];
+        while let Some(part) = parts.pop() {
+            let stopped = || format!("stopped at {}:{}; sending it all again is safe", self.name, part[0].0);
+            match self.post(part).await.with_context(stopped)? {
+                Ok(results) => {
+                    self.accepted += results.accepted;
+                    self.duplicates += results.duplicates;
+                    for Rejection { index, code, detail } in results.rejected {
+                        self.reject(
+                            part.get(index).context("the answer names an event that was not sent")?.0,
+                            &code,
+                            &detail,
+                        );
+                    }
+                    self.progress.set_message(format!("{} sent", self.accepted + self.duplicates));
+                }
+                Err(too_large) if part.len() == 1 => self.reject(part[0].0, "too_large", &too_large),
+                Err(_) => parts.extend([&part[part.len() / 2..], &part[..part.len() / 2]]),
+            }
+        }
+        Ok(())
+    }
+
+    /// The inner error is a 413's reason.
+    async fn post(&self, batch: &[Numbered]) -> anyhow::Result<Result<Results, String>> {
+        let events: Vec<&str> = batch.iter().map(|(_, json)| json.as_str()).collect();
+        let body = format!("{{\"events\":[{}]}}", events.join(","));
+        let mut failures = 0;
+        loop {
+            let request =
+                self.client.request(Method::POST, "/v1/events").header(header::CONTENT_TYPE, "application/json");
+            let (why, asked_wait, is_limited) = match request.body(body.clone()).send().await {
+                Err(error) => (format!("no answer from {}: {}", self.client.url, root_cause(error)), None, false),
+                Ok(response) => match response.status() {
+                    StatusCode::CREATED => match response.json().await {
+                        Ok(results) => return Ok(Ok(results)),
+                        Err(error) => (format!("the answer was unreadable: {}", root_cause(error)), None, false),
+                    },
+                    StatusCode::PAYLOAD_TOO_LARGE => return Ok(Err(refusal(response).await)),
+                    status if status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error() => {
+                        let seconds =
+                            response.headers().get(header::RETRY_AFTER).and_then(|s| s.to_str().ok()?.parse().ok());
+                        (
+                            refusal(response).await,
+                            seconds.map(Duration::from_secs),
+                            seconds.is_some() && status.is_client_error(),
+                        )
+                    }
+                    _ => bail!(refusal(response).await),
+                },
+            };
+            let wait = asked_wait.unwrap_or_default().max(Duration::from_millis(500 << failures.min(6)));
+            failures += u32::from(!is_limited);
+            if wait > LONGEST_WAIT {
+                bail!("{why}; try again in {} s", wait.as_secs());
+            } else if failures > self.retries {
+                bail!(why);
+            }
+            self.progress.suspend(|| eprintln!("{why}; trying again in {:.1} s", wait.as_secs_f64()));
+            tokio::time::sleep(wait).await;
+        }
+    }
+
+    fn reject(&mut self, line: u64, code: &str, detail: &str) {
+        self.rejected += 1;
+        self.progress.suspend(|| eprintln!("{}:{line}: {code}: {}", self.name, one_line(detail)));
+    }
+}
+
+fn root_cause(error: reqwest::Error) -> String {
+    anyhow::Error::from(error).root_cause().to_string()
+}

@@ -1,0 +1,65 @@
+//! Stand-ins for the AWS services. They take the requests that the real SDK clients make, and give real answers.
+
+mod dynamodb;
+mod queue;
+mod ses;
+mod wire;
+
+use std::{path::Path, sync::Arc};
+
+use anyhow::Context;
+pub use dynamodb::Dynamo;
+use futures::future::BoxFuture;
+use jiff::Timestamp;
+pub use queue::{Queue, QueueSettings};
+pub use ses::{Faults, SentMail, Ses};
+use sheaf_aws::{backlog::BacklogGauge, clock::Clock};
+use sheaf_core::digest::ReceiptBacklog;
+pub use wire::{Call, Reply, sdk_for_endpoint, sdk_through};
+
+/// These mirror `template.yaml`, and a test holds them to it.
+pub const DIGEST_QUEUE: QueueSettings = QueueSettings { visibility_seconds: 720, max_receives: 10 };
+pub const RECEIPT_QUEUE: QueueSettings = QueueSettings { visibility_seconds: 60, max_receives: 3 };
+
+pub struct LocalAws {
+    pub dynamo: Dynamo,
+    pub digests: Queue,
+    pub receipts: Queue,
+    pub ses: Ses,
+    clock: Arc<dyn Clock>,
+}
+
+impl LocalAws {
+    /// With a folder, the table and the mailbox outlast the process. The queues need not: the table is the truth.
+    pub fn open(data: Option<&Path>, clock: Arc<dyn Clock>) -> anyhow::Result<Self> {
+        if let Some(folder) = data {
+            std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        }
+        Ok(Self {
+            dynamo: Dynamo::open(data.map(|folder| folder.join("table.sqlite")).as_deref())?,
+            digests: Queue::new(DIGEST_QUEUE),
+            receipts: Queue::new(RECEIPT_QUEUE),
+            ses: Ses::open(data.map(|folder| folder.join("mail.jsonl")).as_deref())?,
+            clock,
+        })
+    }
+
+    pub fn answer(&self, call: &Call) -> Reply {
+        let now = self.clock.now();
+        let reply = match call.operation.as_str() {
+            "SendEmail" => self.ses.send_email(&call.body, &self.receipts, now),
+            "GetAccount" => Ok(self.ses.account()),
+            "SendMessage" => self.digests.send_message(&call.body, now),
+            "ChangeMessageVisibility" => self.digests.change_visibility(&call.body, now),
+            operation => self.dynamo.answer(operation, &call.body),
+        };
+        reply.unwrap_or_else(|error| Reply::error(400, "SerializationException", &error.to_string()))
+    }
+}
+
+impl BacklogGauge for LocalAws {
+    fn read(&self, now: Timestamp) -> BoxFuture<'_, ReceiptBacklog> {
+        let dead_letters = Some(self.receipts.dead_letters().len() as u64);
+        Box::pin(std::future::ready(ReceiptBacklog { oldest: Some(self.receipts.age_of_oldest(now)), dead_letters }))
+    }
+}

@@ -1,0 +1,223 @@
+//! SES v2: `SendEmail` and `GetAccount`, with a mailbox, receipts, and faults on demand.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    fs::File,
+    io::Write,
+    num::NonZeroU64,
+    path::Path,
+    sync::{Mutex, MutexGuard},
+};
+
+use anyhow::Context;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sheaf_aws::mailer::PROBE_ADDRESS;
+
+use super::{Queue, Reply};
+
+/// High enough not to hold mail back on a clock that stands still.
+const DEFAULT_RATE: u64 = 10_000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SentMail {
+    pub to: String,
+    pub from: String,
+    pub subject: String,
+    pub text: String,
+    pub html: String,
+    pub headers: BTreeMap<String, String>,
+    pub tags: BTreeMap<String, String>,
+    pub sent_at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Fault {
+    Throttle,
+    Reject,
+    Bounce,
+    Complaint,
+    TimeoutLost,
+    TimeoutAccepted,
+}
+
+/// Fields that are left out stay as they were.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Faults {
+    ses: Option<VecDeque<Fault>>,
+    ses_rate: Option<NonZeroU64>,
+    ses_paused: Option<bool>,
+    receipts: Option<bool>,
+}
+
+pub struct Ses(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    mail: Vec<SentMail>,
+    file: Option<File>,
+    /// Calls to `SendEmail`, probes aside.
+    calls: u64,
+    script: VecDeque<Fault>,
+    rate: Option<NonZeroU64>,
+    paused: bool,
+    loses_receipts: bool,
+    second: i64,
+    sent_in_second: u64,
+}
+
+impl Ses {
+    pub fn open(path: Option<&Path>) -> anyhow::Result<Self> {
+        let mut state = State::default();
+        if let Some(path) = path {
+            let file = File::options().read(true).append(true).create(true).open(path);
+            let file = file.with_context(|| format!("cannot open {}", path.display()))?;
+            // A line that a crash cut short was never answered for.
+            let lines = std::fs::read(path)?;
+            state.mail =
+                lines.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect();
+            state.file = Some(file);
+        }
+        Ok(Self(Mutex::new(state)))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().expect("no holder panics")
+    }
+
+    pub fn mail(&self) -> Vec<SentMail> {
+        self.state().mail.clone()
+    }
+
+    pub fn calls(&self) -> u64 {
+        self.state().calls
+    }
+
+    pub fn set_faults(&self, faults: Faults) {
+        let mut state = self.state();
+        if let Some(script) = faults.ses {
+            state.script = script;
+        }
+        state.rate = faults.ses_rate.or(state.rate);
+        state.paused = faults.ses_paused.unwrap_or(state.paused);
+        state.loses_receipts = faults.receipts.map_or(state.loses_receipts, |flow| !flow);
+    }
+
+    pub(super) fn account(&self) -> Reply {
+        let state = self.state();
+        let quota = json!({"Max24HourSend": -1, "MaxSendRate": state.rate(), "SentLast24Hours": state.mail.len()});
+        Reply::ok(json!({"SendingEnabled": !state.paused, "ProductionAccessEnabled": true, "SendQuota": quota}))
+    }
+
+    pub(super) fn send_email(&self, body: &str, receipts: &Queue, now: Timestamp) -> serde_json::Result<Reply> {
+        let request: Value = serde_json::from_str(body)?;
+        let mail = match read_mail(&request, now) {
+            Ok(mail) => mail,
+            Err(wrong) => return Ok(Reply::error(400, "BadRequestException", wrong)),
+        };
+        let is_probe = mail.to == PROBE_ADDRESS;
+        let mut state = self.state();
+        state.calls += u64::from(!is_probe);
+        if state.paused {
+            return Ok(Reply::error(400, "SendingPausedException", "Sending is paused for this account."));
+        }
+        let fault = match state.is_within_rate(now) {
+            false => Some(Fault::Throttle),
+            true if is_probe => None,
+            true => state.script.pop_front(),
+        };
+        match fault {
+            Some(Fault::Throttle) => {
+                return Ok(Reply::error(429, "TooManyRequestsException", "Maximum sending rate exceeded."));
+            }
+            Some(Fault::Reject) => return Ok(Reply::error(400, "MessageRejected", "The message has invalid content.")),
+            Some(Fault::TimeoutLost) => return Ok(Reply::Timeout),
+            _ => {}
+        }
+
+        let id = sheaf_aws::nonce();
+        if !is_probe && let Err(error) = state.keep(&mail) {
+            return Ok(Reply::error(500, "InternalFailure", &error.to_string()));
+        }
+        if !state.loses_receipts && request["ConfigurationSetName"].is_string() {
+            for receipt in receipts_for(&mail, &id, fault) {
+                receipts.push(receipt.to_string(), now);
+            }
+        }
+        Ok(if fault == Some(Fault::TimeoutAccepted) { Reply::Timeout } else { Reply::ok(json!({"MessageId": id})) })
+    }
+}
+
+impl State {
+    fn rate(&self) -> u64 {
+        self.rate.map_or(DEFAULT_RATE, NonZeroU64::get)
+    }
+
+    fn is_within_rate(&mut self, now: Timestamp) -> bool {
+        if self.second != now.as_second() {
+            (self.second, self.sent_in_second) = (now.as_second(), 0);
+        }
+        self.sent_in_second += 1;
+        self.sent_in_second <= self.rate()
+    }
+
+    fn keep(&mut self, mail: &SentMail) -> std::io::Result<()> {
+        if let Some(file) = &mut self.file {
+            file.write_all(format!("\n{}", json!(mail)).as_bytes())?;
+        }
+        self.mail.push(mail.clone());
+        Ok(())
+    }
+}
+
+/// Refuses what SES refuses, so that a mail which passes here would pass there.
+fn read_mail(request: &Value, now: Timestamp) -> Result<SentMail, &'static str> {
+    let text = |path| request.pointer(path).and_then(Value::as_str).unwrap_or_default().to_owned();
+    let pairs = |path| {
+        let list = request.pointer(path).and_then(Value::as_array).into_iter().flatten();
+        list.filter_map(|pair| Some((pair["Name"].as_str()?.to_owned(), pair["Value"].as_str()?.to_owned()))).collect()
+    };
+    let mail = SentMail {
+        to: text("/Destination/ToAddresses/0"),
+        from: text("/FromEmailAddress"),
+        subject: text("/Content/Simple/Subject/Data"),
+        text: text("/Content/Simple/Body/Text/Data"),
+        html: text("/Content/Simple/Body/Html/Data"),
+        headers: pairs("/Content/Simple/Headers"),
+        tags: pairs("/EmailTags"),
+        sent_at: now,
+    };
+    let is_tag = |text: &String| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    if [&mail.to, &mail.from].iter().any(|address| !address.is_ascii() || !address.contains('@')) {
+        Err("Illegal address")
+    } else if mail
+        .headers
+        .values()
+        .chain([&mail.subject, &mail.to, &mail.from])
+        .any(|value| value.contains(['\r', '\n']))
+    {
+        Err("Illegal header")
+    } else if !mail.tags.iter().all(|(name, value)| is_tag(name) && is_tag(value)) {
+        Err("Invalid tag")
+    } else {
+        Ok(mail)
+    }
+}
+
+fn receipts_for(mail: &SentMail, id: &str, fault: Option<Fault>) -> [Value; 2] {
+    let tags: BTreeMap<_, _> = mail.tags.iter().map(|(name, value)| (name, [value])).collect();
+    let about = json!({"timestamp": mail.sent_at, "messageId": id, "destination": [mail.to], "tags": tags});
+    let recipients = json!([{"emailAddress": mail.to}]);
+    let (kind, details) = match fault {
+        Some(Fault::Bounce) => ("Bounce", json!({"bounceType": "Permanent", "bouncedRecipients": recipients})),
+        Some(Fault::Complaint) => {
+            ("Complaint", json!({"complaintFeedbackType": "abuse", "complainedRecipients": recipients}))
+        }
+        _ => ("Delivery", json!({"recipients": [mail.to]})),
+    };
+    [("Send", json!({})), (kind, details)]
+        .map(|(kind, details)| json!({"eventType": kind, "mail": about, kind.to_lowercase(): details}))
+}

@@ -1,0 +1,113 @@
+//! Plays EventBridge and Lambda: runs each function when its time has come on the local clock.
+
+use std::{sync::Arc, task::Poll};
+
+use futures::future::{BoxFuture, poll_fn};
+use jiff::{SignedDuration, Timestamp};
+use sheaf_aws::clock::Clock;
+use sheaf_core::schedule::minute_of;
+use sheaf_sender::Sender;
+
+use super::{FUNCTION_TIMEOUT, Functions, LocalClock, TABLE, aws::LocalAws};
+
+const MINUTE: SignedDuration = SignedDuration::from_mins(1);
+const BETWEEN_SWEEPS: SignedDuration = SignedDuration::from_hours(1);
+
+pub struct Driver {
+    functions: Functions,
+    aws: Arc<LocalAws>,
+    clock: Arc<LocalClock>,
+    next_tick: Timestamp,
+    /// `None` if the table is someone else's to expire.
+    next_sweep: Option<Timestamp>,
+    /// A sender that is waiting for the send rate, and when it goes on.
+    sleeping_sender: Option<(BoxFuture<'static, ()>, Timestamp)>,
+}
+
+impl Driver {
+    pub fn new(functions: Functions, aws: Arc<LocalAws>, clock: Arc<LocalClock>, expires_rows: bool) -> Self {
+        let now = clock.now();
+        Self { functions, aws, clock, next_tick: now, next_sweep: expires_rows.then_some(now), sleeping_sender: None }
+    }
+
+    /// Runs everything that falls due on the way, each at its own time.
+    pub async fn move_to(&mut self, target: Timestamp) -> anyhow::Result<()> {
+        self.run_until_idle().await;
+        while let Some(next) = self.next_time().await?.filter(|next| *next <= target) {
+            self.clock.advance_to(next);
+            self.run_until_idle().await;
+        }
+        self.skip_to(target).await;
+        Ok(())
+    }
+
+    /// Runs nothing until the end, as in an outage.
+    pub async fn skip_to(&mut self, target: Timestamp) {
+        self.clock.advance_to(target);
+        self.run_until_idle().await;
+    }
+
+    /// Ticks with nothing due are left out, which is what makes moving by months quick.
+    async fn next_time(&mut self) -> anyhow::Result<Option<Timestamp>> {
+        let due = self.functions.cutoff.services.store.next_due().await?;
+        let tick = due.map(|due| minute_of(due + MINUTE - SignedDuration::from_millis(1)).max(self.next_tick));
+        let sender = self.sleeping_sender.as_ref().map(|(_, until)| *until).or(self.aws.digests.next_visible());
+        Ok([tick, sender, self.aws.receipts.next_visible()].into_iter().flatten().min())
+    }
+
+    pub async fn run_until_idle(&mut self) {
+        self.sweep();
+        while self.run_cutoff().await | self.run_sender().await | self.run_receipts().await {}
+    }
+
+    fn sweep(&mut self) {
+        let now = self.clock.now();
+        if let Some(next) = self.next_sweep.as_mut().filter(|next| now >= **next) {
+            *next = now + BETWEEN_SWEEPS;
+            if let Err(error) = self.aws.dynamo.expire(TABLE, now) {
+                tracing::error!(%error, "expired rows were not deleted");
+            }
+        }
+    }
+
+    async fn run_cutoff(&mut self) -> bool {
+        let now = self.clock.now();
+        if now < self.next_tick {
+            return false;
+        }
+        self.next_tick = minute_of(now) + MINUTE;
+        if let Err(error) = self.functions.cutoff.tick(now + FUNCTION_TIMEOUT).await {
+            tracing::error!(%error, "a tick failed");
+        }
+        true
+    }
+
+    async fn run_sender(&mut self) -> bool {
+        let now = self.clock.now();
+        let mut invocation = match self.sleeping_sender.take_if(|(_, until)| now >= *until) {
+            Some((invocation, _)) => invocation,
+            None if self.sleeping_sender.is_some() => return false,
+            None => {
+                let Some(event) = self.aws.digests.receive(now) else { return false };
+                // Started cold, so that a change of the SES rate counts at once.
+                let sender = Sender { known_rate: Default::default(), ..self.functions.sender.clone() };
+                let aws = self.aws.clone();
+                Box::pin(async move {
+                    aws.digests.acknowledge(&event, &sender.handle(event.clone(), now + FUNCTION_TIMEOUT).await)
+                })
+            }
+        };
+        let asleep_until = poll_fn(|context| match invocation.as_mut().poll(context) {
+            Poll::Ready(()) => Poll::Ready(None),
+            Poll::Pending => self.clock.take_sleeper().map_or(Poll::Pending, |until| Poll::Ready(Some(until))),
+        });
+        self.sleeping_sender = asleep_until.await.map(|until| (invocation, until));
+        true
+    }
+
+    async fn run_receipts(&mut self) -> bool {
+        let Some(event) = self.aws.receipts.receive(self.clock.now()) else { return false };
+        self.aws.receipts.acknowledge(&event, &self.functions.receipts.handle(event.clone()).await);
+        true
+    }
+}

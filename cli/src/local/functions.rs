@@ -1,0 +1,76 @@
+//! The four functions, put together as their own `main`s do it, but against the stand-ins.
+
+use std::{path::Path, sync::Arc};
+
+use aws_config::SdkConfig;
+use axum::Router;
+use jiff::{SignedDuration, Timestamp};
+use sheaf_api::Api;
+use sheaf_aws::{Services, backlog::BacklogGauge, config_files, mailer::Mailer, queue::DigestQueue};
+use sheaf_core::{
+    config::Config,
+    keys::{Key, Keyring, Owner},
+    render::Templates,
+};
+use sheaf_cutoff::Cutoff;
+use sheaf_receipts::Receipts;
+use sheaf_sender::Sender;
+
+/// Of the cutoff and sender functions, as in `template.yaml`.
+pub const FUNCTION_TIMEOUT: SignedDuration = SignedDuration::from_secs(120);
+
+/// What the config layer holds.
+#[derive(Clone)]
+pub struct Policy {
+    pub config: Config,
+    pub templates: Arc<Templates>,
+}
+
+impl Policy {
+    /// With no path, `config/dev.yaml` as it was compiled in, and the built-in templates.
+    pub fn load(path: Option<&Path>) -> anyhow::Result<Self> {
+        let Some(path) = path else {
+            let config = Config::parse("config/dev.yaml", include_bytes!("../../../config/dev.yaml"))?;
+            let templates = Arc::new(Templates::compile("config/templates", Default::default(), &config)?);
+            return Ok(Self { config, templates });
+        };
+        let config = config_files::read_config(path)?;
+        Ok(Self { templates: Arc::new(config_files::read_templates(path, &config)?), config })
+    }
+}
+
+/// The secret and owner of `dev-operator`, and of `dev-SOURCE` for each source.
+pub fn dev_keys(config: &Config) -> Vec<(String, Owner)> {
+    let sources = config.sources.keys().map(|name| (format!("dev-{name}"), Owner::Source(name.clone())));
+    sources.chain([("dev-operator".to_owned(), Owner::Operator)]).collect()
+}
+
+#[derive(Clone)]
+pub struct Functions {
+    pub api: Router,
+    pub cutoff: Cutoff,
+    pub sender: Sender,
+    pub receipts: Receipts,
+}
+
+impl Functions {
+    pub fn new(services: Services, sdk: &SdkConfig, templates: Arc<Templates>, backlog: Arc<dyn BacklogGauge>) -> Self {
+        let queue = DigestQueue::new(sdk, "http://127.0.0.1/digests");
+        let keys = dev_keys(&services.config).into_iter();
+        let keys = keys.map(|(secret, owner)| Key::new(owner, &secret, Timestamp::UNIX_EPOCH)).collect();
+        let mailer = Mailer::new(sdk, &services.config.email.from, "sheaf");
+        Self {
+            api: Api::new(services.clone(), queue.clone(), Keyring { keys }).router(),
+            cutoff: Cutoff { services: services.clone(), queue: queue.clone() },
+            sender: Sender {
+                services: services.clone(),
+                templates,
+                queue,
+                mailer,
+                backlog,
+                known_rate: Default::default(),
+            },
+            receipts: Receipts { services },
+        }
+    }
+}

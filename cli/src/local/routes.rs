@@ -1,0 +1,131 @@
+//! The local stack's HTTP front: the `/dev` routes, and the part of the gateway for all the others.
+
+use std::net::SocketAddr;
+
+use axum::{
+    Json, Router,
+    body::{Body, Bytes, to_bytes},
+    extract::{ConnectInfo, DefaultBodyLimit, Request, State},
+    http::{HeaderMap, StatusCode, Uri, header, uri::Authority},
+    middleware::{Next, from_fn},
+    response::{Html, IntoResponse, Response},
+    routing::{any, get, post},
+};
+use jiff::{Span, SpanRelativeTo, Timestamp};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+use sheaf_api::{ClientAddress, Problem};
+use sheaf_aws::clock::Clock;
+use sheaf_core::{intake::read_object, limits};
+use tower::ServiceExt;
+
+use super::{Stack, aws::Call, check_time};
+
+/// As much as API Gateway reads.
+const GATEWAY_BYTES: usize = 10 << 20;
+
+pub fn router(stack: Stack) -> Router {
+    Router::new()
+        .route("/dev/clock", get(time).post(move_clock))
+        .route("/dev/mail", get(mail))
+        .route("/dev/faults", post(faults))
+        .route("/dev/playground", get(Html(include_str!("../../../sdk/playground.html"))))
+        .route("/dev/aws/", any(aws))
+        .route("/dev/aws/{*path}", any(aws))
+        .method_not_allowed_fallback(Problem::method_not_allowed)
+        .route_layer(from_fn(only_from_this_machine))
+        .layer(DefaultBodyLimit::max(GATEWAY_BYTES))
+        .fallback(gateway)
+        .with_state(stack)
+}
+
+/// These routes have no key, so no page that the developer happens to visit may use them, even by rebinding its name.
+async fn only_from_this_machine(request: Request, next: Next) -> Result<Response, Problem> {
+    if !is_from_this_machine(request.headers()) {
+        return Err(Problem::forbidden(
+            "origin_not_allowed",
+            "the /dev routes answer only this machine and its own pages",
+        ));
+    }
+    Ok(next.run(request).await)
+}
+
+fn is_from_this_machine(headers: &HeaderMap) -> bool {
+    let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    let host = text(header::HOST).unwrap_or("localhost");
+    let names = ["127.0.0.1", "localhost", "host.docker.internal"];
+    host.parse::<Authority>().is_ok_and(|authority| names.contains(&authority.host()))
+        && text(header::ORIGIN).is_none_or(|origin| origin == format!("http://{host}"))
+}
+
+async fn gateway(State(stack): State<Stack>, request: Request) -> Result<Response, Problem> {
+    let (mut parts, body) = request.into_parts();
+    if let Some(ConnectInfo(peer)) = parts.extensions.get::<ConnectInfo<SocketAddr>>().copied() {
+        parts.extensions.insert(ClientAddress(peer.ip()));
+    }
+    // The whole body is read first, so that a client which is still sending gets to see a refusal. One that is
+    // longer still, or breaks off, reaches the function as a body that is just too large.
+    let body = to_bytes(body, GATEWAY_BYTES).await.unwrap_or_else(|_| vec![b' '; limits::BODY_BYTES + 1].into());
+    // A function runs on when its caller goes away.
+    let invocation = tokio::spawn(stack.functions.api.clone().oneshot(Request::from_parts(parts, Body::from(body))));
+    Ok(invocation.await.map_err(Problem::unavailable)?.into_response())
+}
+
+fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
+    read_object(&String::from_utf8_lossy(body)).map_err(Problem::bad_request)
+}
+
+async fn time(State(stack): State<Stack>) -> Json<Value> {
+    Json(json!({"now": stack.clock.now()}))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Move {
+    to: Option<Timestamp>,
+    by: Option<Span>,
+    #[serde(default)]
+    skip: bool,
+}
+
+async fn move_clock(State(stack): State<Stack>, body: Bytes) -> Result<Json<Value>, Problem> {
+    let (Move { to, by, skip }, now) = (read(&body)?, stack.clock.now());
+    let target = match (to, by) {
+        (Some(time), None) => Ok(time),
+        (None, Some(span)) => span.to_duration(SpanRelativeTo::days_are_24_hours()).and_then(|by| now.checked_add(by)),
+        _ => return Err(Problem::bad_request("give either `to`, a time, or `by`, such as \"2h\"")),
+    };
+    let target = check_time(target.map_err(Problem::bad_request)?).map_err(Problem::bad_request)?;
+    if target < now {
+        return Err(Problem::bad_request(format!("it is {now}, and the clock only goes forward")));
+    }
+    let mut driver = stack.driver.clone().lock_owned().await;
+    let moved = tokio::spawn(async move {
+        if !skip {
+            return driver.move_to(target).await;
+        }
+        driver.skip_to(target).await;
+        Ok(())
+    });
+    moved.await.map_err(Problem::unavailable)?.map_err(Problem::unavailable)?;
+    Ok(time(State(stack)).await)
+}
+
+async fn mail(State(stack): State<Stack>) -> Result<Json<Value>, Problem> {
+    // What a flush has just enqueued belongs in the answer.
+    let mut driver = stack.driver.clone().lock_owned().await;
+    tokio::spawn(async move { driver.run_until_idle().await }).await.map_err(Problem::unavailable)?;
+    Ok(Json(json!({"mail": stack.aws.ses.mail(), "calls": stack.aws.ses.calls()})))
+}
+
+async fn faults(State(stack): State<Stack>, body: Bytes) -> Result<Json<Value>, Problem> {
+    stack.aws.ses.set_faults(read(&body)?);
+    Ok(Json(json!({})))
+}
+
+/// The stand-ins as an endpoint, for functions that run in a process of their own.
+async fn aws(State(stack): State<Stack>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+    let target = headers.get("x-amz-target").and_then(|target| target.to_str().ok());
+    let reply = stack.aws.answer(&Call::new(target, uri.path(), &body)).into_http();
+    reply.map_or_else(|| StatusCode::GATEWAY_TIMEOUT.into_response(), IntoResponse::into_response)
+}

@@ -1,0 +1,74 @@
+# Every setting of Sheaf. `sheaf check` validates this file and the templates beside it.
+# Required: `sources`, `email.from`, and each profile's `events`. An unknown key is an error. No secret belongs here.
+
+# Templates get this as `public_url`. Default: the API's own address.
+public_url: https://notify.example.com
+
+sources:
+  # A server source. It needs a secret key (`sheaf keys create`), and has no rate limit unless you set one.
+  backend: {}
+
+  # A browser source has origins and needs no key. Its events cannot have recipients.
+  web:
+    origins: [https://app.example.com, "https://*.preview.example.com"]
+    # These three are a browser source's defaults, and bound its bill. Each started kB counts as an event, and a
+    # request is let in while the count before it is under the limit. Minutes and days are UTC's.
+    events_per_minute: 6000
+    events_per_day: 1000000
+    events_per_minute_per_ip: 2000 # counted in memory, by each running copy of the function
+    retention: 30d # default: the top-level `retention`
+
+# An event with any other `element_type` is rejected. This list is the default, in the browser SDK too.
+element_types: [button, link, input, select, checkbox, tab, card, row]
+
+# How long events are kept; this is the default. One with recipients is kept for 60 days at least.
+# It never applies to pending work, recipients or opt-outs.
+retention: 90d
+
+email:
+  from: Acme <digest@example.com> # an identity that is verified in SES
+  max_rate: 10 # mails a second, for all senders together. Default, and ceiling: the account's own SES rate.
+  # For staging: mail to anyone else is `suppressed`. Default: anyone.
+  # only_to: ["*@example.com"]
+
+# Every profile whose `events` match takes the event. `*` matches any run of characters, dots included.
+profiles:
+  activity:
+    events: ["comment.*", issue.assigned]
+
+    # Default: [email]. Or, each with its own cadence: {email: daily, in_app: 10m}
+    channels: [email, in_app]
+
+    # The latest event with these fields stands for the others, with their count. Default: nothing is merged.
+    dedup_key: [properties.thread]
+
+    # Sections in the digest. Default: none.
+    group_by: properties.project
+
+    # Such an event by the recipient clears earlier items that have its dedup key. Default: none.
+    seen_on: [thread.viewed]
+
+    # Everything from here on is shown with its default.
+
+    cadence: daily # 1m to 30m, hourly, daily, weekly or monthly
+    cutoff:
+      time: "08:00" # for daily, weekly and monthly
+      weekday: monday # for weekly, and for what overflows
+      weekdays: [monday, tuesday, wednesday, thursday, friday, saturday, sunday] # for daily
+      day: 1 # for monthly; a day that a month lacks means its last
+      timezone: UTC # the recipient's own zone wins
+
+    notify_actor: false # a recipient who is the event's `user_id` is left out
+
+    max_buffer_events: 200 # items after dedup; the earliest stay
+    overflow_policy: spill-to-weekly
+
+    quiet_hours_respect: true # for email only
+    quiet_hours_defer_action: hold-until-open-then-send
+
+    max_send_attempts: 5
+    retry_backoff: [1m, 5m, 15m, 1h] # the last step repeats
+
+    # After a timeout: how long to wait for the mail's receipt, once a later probe has had its own. 15m to 23h.
+    confirm_within: 15m
+    on_unknown_outcome: resend-if-receipts-flow # or never-resend

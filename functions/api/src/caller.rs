@@ -1,0 +1,103 @@
+//! Who is calling. A handler names the role that it serves by its extractor.
+
+use std::sync::Arc;
+
+use axum::{
+    extract::FromRequestParts,
+    http::{HeaderMap, header, request::Parts},
+};
+use sheaf_core::keys::Owner;
+
+use crate::{Api, Problem, input::Id};
+
+/// Someone who has shown a secret.
+pub enum Caller {
+    Server(String),
+    Operator,
+    Recipient(String),
+}
+
+impl Api {
+    /// `None` if the request has no `Authorization`. Keys are read each time, so revoking one takes effect at once.
+    pub(crate) async fn caller(&self, headers: &HeaderMap) -> Result<Option<Caller>, Problem> {
+        let Some(header) = headers.get(header::AUTHORIZATION) else { return Ok(None) };
+        let secret = match header.to_str().ok().and_then(|header| header.split_once(' ')) {
+            Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => secret.trim(),
+            _ => return Err(Problem::unauthorized("the Authorization header must be: Bearer KEY")),
+        };
+        let services = &self.services;
+        let keyring = services.store.keyring().await?;
+        let caller = match keyring.owner_of(secret).or_else(|| self.extra_keys.owner_of(secret)) {
+            Some(Owner::Operator) => Caller::Operator,
+            Some(Owner::Source(name)) if services.config.sources.contains_key(name) => Caller::Server(name.clone()),
+            Some(owner) => {
+                return Err(Problem::unauthorized(format!("the key is for {owner}, which is not in the config")));
+            }
+            None => match services.store.recipient_of_token(secret, services.clock.now()).await? {
+                Some(recipient) => Caller::Recipient(recipient),
+                None => return Err(Problem::unauthorized("the key or token is unknown, revoked or expired")),
+            },
+        };
+        Ok(Some(caller))
+    }
+
+    async fn caller_as<T>(&self, parts: &Parts, role: &str, pick: fn(Caller) -> Option<T>) -> Result<T, Problem> {
+        let missing = || Problem::unauthorized(format!("this route needs {role}, as: Authorization: Bearer …"));
+        pick(self.caller(&parts.headers).await?.ok_or_else(missing)?).ok_or_else(|| wrong_role(role))
+    }
+}
+
+pub fn wrong_role(role: &str) -> Problem {
+    Problem::forbidden("wrong_role", format!("this route needs {role}"))
+}
+
+macro_rules! role {
+    ($role:ident, $proof:literal, $($caller:pat => $value:expr),+) => {
+        impl FromRequestParts<Arc<Api>> for $role {
+            type Rejection = Problem;
+
+            async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self, Problem> {
+                let pick = |caller| match caller {
+                    $($caller => Some($value),)+
+                    _ => None,
+                };
+                api.caller_as(parts, $proof, pick).await
+            }
+        }
+    };
+}
+
+/// Holds the name of its source.
+pub struct Server(pub String);
+role!(Server, "a source's key", Caller::Server(source) => Server(source));
+
+pub struct Operator;
+role!(Operator, "an operator's key", Caller::Operator => Operator);
+
+/// Holds its id.
+pub struct Recipient(pub String);
+role!(Recipient, "a recipient's token", Caller::Recipient(id) => Recipient(id));
+
+/// A server, with the name of its source, or the operator.
+pub struct KeyHolder(Option<String>);
+role!(
+    KeyHolder,
+    "a source's or an operator's key",
+    Caller::Server(source) => KeyHolder(Some(source)),
+    Caller::Operator => KeyHolder(None)
+);
+
+impl KeyHolder {
+    /// The source that a request is about. A server may ask only about its own, and need not name it.
+    pub fn source(self, asked: Option<Id>) -> Result<String, Problem> {
+        match (self.0, asked) {
+            (Some(own), Some(asked)) if own != asked.0 => Err(other_source(&own)),
+            (Some(source), _) | (None, Some(Id(source))) => Ok(source),
+            (None, None) => Err(Problem::bad_request("name the source")),
+        }
+    }
+}
+
+pub fn other_source(own: &str) -> Problem {
+    Problem::forbidden("wrong_source", format!("this key is only for the source {own}"))
+}

@@ -1,0 +1,41 @@
+//! CORS, for the routes that browsers use. The gateway must not set its own, which would replace these.
+//!
+//! No route uses cookies, so CORS guards nothing here; the handlers do. Any page may therefore read these routes'
+//! answers, which is how the SDK on a page that is not listed learns why it is refused.
+
+use axum::{
+    extract::Request,
+    http::{HeaderValue, Method, StatusCode, header},
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+
+use crate::{Shared, ingest};
+
+pub async fn apply(api: Shared, request: Request, next: Next) -> Response {
+    // A page has no business sending a secret key with its events, so it may not send `Authorization` there.
+    let (posts_events, allowed_headers) = match request.uri().path() {
+        "/v1/events" => (true, "content-type"),
+        "/v1/inbox" | "/v1/inbox/read" | "/v1/preferences" => (false, "authorization, content-type"),
+        _ => return next.run(request).await,
+    };
+    let Some(origin) = request.headers().get(header::ORIGIN).cloned() else { return next.run(request).await };
+
+    let mut response = if request.method() != Method::OPTIONS {
+        next.run(request).await
+    } else if posts_events && let Err(refusal) = ingest::browser_source(&api, request.uri(), request.headers()) {
+        refusal.into_response()
+    } else {
+        let headers = [
+            (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST"),
+            (header::ACCESS_CONTROL_ALLOW_HEADERS, allowed_headers),
+            (header::ACCESS_CONTROL_MAX_AGE, "7200"),
+        ];
+        (StatusCode::NO_CONTENT, headers).into_response()
+    };
+    let headers = response.headers_mut();
+    headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+    headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("Retry-After"));
+    headers.insert(header::VARY, HeaderValue::from_static("Origin"));
+    response
+}

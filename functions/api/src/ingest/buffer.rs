@@ -1,0 +1,77 @@
+//! Puts stored events into their recipients' buffers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use sheaf_aws::{
+    Services,
+    store::{StoreError, concurrently},
+};
+use sheaf_core::{
+    buffer::{BufferId, Entry, WakeUp},
+    event::Event,
+    intake::Candidate,
+    recipient::{Recipient, RecipientPatch},
+    retention,
+};
+
+use super::Truth;
+use crate::Api;
+
+impl Api {
+    /// Repeats are buffered too, since their first request may have died here. The close knows them for old.
+    pub(super) async fn buffer(
+        &self,
+        agreeing: &[&Candidate],
+        truth: &Truth,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
+        let Services { store, config, .. } = &self.services;
+        // Before the entries, or a digest could close and find no address.
+        self.create_described(agreeing, now).await?;
+
+        // Past its expiry an event may have outlived the manifest that shows that it was mailed.
+        let events: Vec<&Event> = truth.values().flatten().filter(|event| now < event.expires).collect();
+        let mut entries = Vec::new();
+        let mut wake_ups = BTreeSet::new();
+        for event in &events {
+            for (buffer, entry) in Entry::all_on_arrival(event, config) {
+                // The event may not last until the next cutoff, unless a close sees the entry and keeps it.
+                if retention::may_expire_waiting(event.expires, now) {
+                    wake_ups.insert(WakeUp { buffer: buffer.clone(), at: now });
+                }
+                entries.push((buffer, entry));
+            }
+        }
+        let buffers: BTreeSet<BufferId> = entries.iter().map(|(buffer, _)| buffer.clone()).collect();
+        store.put_entries(entries).await?;
+
+        // After the entries: a change of schedule either shows here, or finds them and writes its own wake-up.
+        let known = store.recipients(&buffers.iter().map(|buffer| buffer.recipient.as_str()).collect()).await?;
+        let unknown = Recipient::default();
+        for buffer in buffers {
+            let recipient = known.get(&buffer.recipient).unwrap_or(&unknown);
+            wake_ups.insert(WakeUp::next(buffer, recipient, config, now));
+        }
+        store.put_wake_ups(wake_ups).await
+    }
+
+    /// A recipient that exists is never changed, so a replayed event cannot bring back an old address.
+    async fn create_described(&self, candidates: &[&Candidate], now: Timestamp) -> Result<(), StoreError> {
+        let Services { store, config, .. } = &self.services;
+        let mut described: BTreeMap<&str, &RecipientPatch> = BTreeMap::new();
+        for patch in candidates.iter().flat_map(|candidate| &candidate.described).filter(|patch| !patch.is_bare()) {
+            described.entry(&patch.id).or_insert(patch);
+        }
+        let known = store.recipients(&described.keys().copied().collect()).await?;
+        let create = async |patch: &RecipientPatch| {
+            let mut recipient = Recipient::unknown(&patch.id);
+            patch.apply_for_server(&mut recipient);
+            if store.create_recipient(&recipient).await? && patch.touches_schedule() {
+                store.reschedule(&recipient, config, now).await?;
+            }
+            Ok(())
+        };
+        concurrently(described.into_values().filter(|patch| !known.contains_key(&patch.id)).map(create)).await.map(drop)
+    }
+}

@@ -1,0 +1,147 @@
+//! Closing one buffer.
+//!
+//! The commit is the only step that decides anything. Before it, nothing is visible; after it, every step can be
+//! done again by whoever next finds the entries that its manifest lists.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use sheaf_aws::{
+    Services,
+    metrics::Metric,
+    store::{BufferContents, StoreError},
+};
+use sheaf_core::{
+    buffer::{BufferId, Entry, Head, Period, Token, WakeUp},
+    digest::{Digest, State},
+    fold::{Line, Manifest, Outcome},
+    recipient::Recipient,
+    retention,
+};
+
+use crate::Cutoff;
+
+/// Each lost race means that someone else has closed the buffer, so a later try finds little to do.
+const TRIES: usize = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Occasion {
+    Schedule,
+    Flush,
+}
+
+struct Closed {
+    digest: Option<Digest>,
+    /// For the entries that remain, if any do.
+    next: Option<WakeUp>,
+}
+
+impl Cutoff {
+    /// True if it made a digest.
+    pub(crate) async fn close_on_schedule(&self, wake_up: &WakeUp) -> anyhow::Result<bool> {
+        let store = &self.services.store;
+        // The nonce is read before the entries: an entry that this close misses is followed by a new nonce.
+        let Some(read) = store.wake_up(wake_up).await? else { return Ok(false) };
+        let closed = self.close(&wake_up.buffer, Occasion::Schedule).await?;
+        store.put_wake_ups(closed.next.into_iter().collect()).await?;
+        store.delete_wake_up_if_unchanged(&read).await?;
+        Ok(closed.digest.is_some())
+    }
+
+    /// Closes a period that ends now. The buffer's wake-ups stay, and finish the work if this dies.
+    pub async fn flush(&self, buffer: &BufferId) -> anyhow::Result<Option<Digest>> {
+        Ok(self.close(buffer, Occasion::Flush).await?.digest)
+    }
+
+    async fn close(&self, buffer: &BufferId, occasion: Occasion) -> anyhow::Result<Closed> {
+        let Services { store, clock, config, .. } = &self.services;
+        for _ in 0..TRIES {
+            let (contents, recipient) =
+                futures::try_join!(store.read_buffer(buffer), store.recipient_or_unknown(&buffer.recipient))?;
+            let BufferContents { head, fresh, mut closed } = contents;
+            let now = clock.now();
+            self.keep_events_of(&fresh, now).await?;
+
+            let schedule = recipient.schedule(config, buffer);
+            let period = match occasion {
+                Occasion::Schedule => Period { cadence: schedule.cadence, cutoff: schedule.latest(now), flush: None },
+                Occasion::Flush => Period { cadence: schedule.cadence, cutoff: now, flush: Some(head.version) },
+            };
+            let token = Token::new(buffer, &period);
+            let is_open = closed.iter().all(|(digest, _)| digest.token != token);
+            let (taken, waiting): (Vec<_>, Vec<_>) =
+                fresh.into_iter().partition(|entry| is_open && period.takes(&entry.id));
+
+            let mut made = None;
+            if !taken.is_empty() {
+                let Some((digest, manifest)) = self.commit(buffer, head, period, taken, now).await? else { continue };
+                made = Some(digest.clone());
+                closed.push((digest, manifest.lines));
+            }
+            for (digest, lines) in closed.iter().filter(|(_, lines)| !lines.is_empty()) {
+                self.dispatch(digest).await;
+                self.settle(digest, lines, &recipient).await?;
+            }
+            let next = (!waiting.is_empty()).then(|| WakeUp::next(buffer.clone(), &recipient, config, now));
+            return Ok(Closed { digest: made, next });
+        }
+        Err(StoreError::Contended.into())
+    }
+
+    /// `None` if someone else has closed the buffer since `head` was read.
+    async fn commit(
+        &self,
+        buffer: &BufferId,
+        head: Head,
+        period: Period,
+        entries: Vec<Entry>,
+        now: Timestamp,
+    ) -> anyhow::Result<Option<(Digest, Manifest)>> {
+        let Services { store, config, metrics, .. } = &self.services;
+        let profile = config.profile(&buffer.profile);
+        let markers = store.markers(buffer, profile, &entries.iter().collect::<Vec<_>>()).await?;
+        let manifest = Manifest::fold(entries, &markers, profile, period.cadence);
+        let stored_as = store.put_manifest(&manifest, Digest::expiry(&manifest, now)).await?;
+        let digest = Digest::close(buffer.clone(), period, &manifest, stored_as, now)?;
+        if !store.commit(head, &digest).await? {
+            return Ok(None);
+        }
+        metrics.count(Metric::SpilledEvents, digest.count(Outcome::Spilled));
+        metrics.count(Metric::QuarantinedEvents, digest.count(Outcome::Quarantined));
+        if digest.count(Outcome::Quarantined) > 0 {
+            tracing::error!(token = %digest.token, "unreadable entries were quarantined");
+        }
+        Ok(Some((digest, manifest)))
+    }
+
+    /// A digest has a wake-up time of its own, so a failure here only delays it.
+    async fn dispatch(&self, digest: &Digest) {
+        if digest.state() == State::Closed
+            && let Err(error) = self.queue.enqueue(&digest.token).await
+        {
+            tracing::warn!(token = %digest.token, %error, "the digest will be enqueued later");
+        }
+    }
+
+    /// Takes a digest's entries out of its buffer, but first puts those that spilled into the weekly one.
+    async fn settle(&self, digest: &Digest, lines: &[Line], recipient: &Recipient) -> Result<(), StoreError> {
+        let Services { store, clock, config, .. } = &self.services;
+        let weekly = digest.buffer.overflow();
+        let spilled = lines.iter().filter(|line| line.outcome == Outcome::Spilled).map(|line| &line.entry);
+        let spilled: Vec<_> =
+            spilled.map(|entry| (weekly.clone(), entry.with_id(entry.id.spilled_at(digest.period.cutoff)))).collect();
+        if !spilled.is_empty() {
+            store.put_entries(spilled).await?;
+            store.put_wake_ups(BTreeSet::from([WakeUp::next(weekly, recipient, config, clock.now())])).await?;
+        }
+        store.delete_entries(&digest.buffer, lines).await
+    }
+
+    /// An entry only points to its event, so an event that has waited long is given more time.
+    pub(crate) async fn keep_events_of(&self, entries: &[Entry], now: Timestamp) -> Result<(), StoreError> {
+        let at_risk =
+            |entry: &&Entry| entry.traits.as_ref().is_some_and(|t| retention::may_expire_waiting(t.expires, now));
+        let ids = entries.iter().filter(at_risk).map(|entry| &entry.id.event).collect();
+        self.services.store.keep_events(ids, retention::extended(now)).await
+    }
+}

@@ -1,0 +1,109 @@
+//! The cutoff function. Every minute it closes the buffers that are due, and enqueues the digests that are.
+//!
+//! Ticks may repeat, overlap, come late or die at any point; the next one finishes whatever is left.
+
+mod close;
+
+use std::future::ready;
+
+use futures::StreamExt;
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+use sheaf_aws::{
+    Services,
+    metrics::Metric,
+    queue::DigestQueue,
+    store::{DueDigest, StoreError},
+};
+use sheaf_core::{buffer::WakeUp, digest::next_reminder};
+
+/// After this a tick starts nothing new, and leaves the rest to the next.
+const TIME_BOX: SignedDuration = SignedDuration::from_secs(50);
+/// Time kept back to set aside a buffer that is still not closed.
+const RESERVE: SignedDuration = SignedDuration::from_secs(10);
+const CONCURRENT_BUFFERS: usize = 32;
+
+#[derive(Clone)]
+pub struct Cutoff {
+    pub services: Services,
+    pub queue: DigestQueue,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub closed: usize,
+    pub stuck: usize,
+    /// Digests whose tokens were enqueued anew.
+    pub reminded: usize,
+}
+
+impl Cutoff {
+    /// Fails only if it could not read what is due, and only after doing all that it could read.
+    pub async fn tick(&self, deadline: Timestamp) -> anyhow::Result<Report> {
+        let Services { store, clock, metrics, .. } = &self.services;
+        let started = clock.now();
+        let in_time = || ready(clock.now() < started + TIME_BOX);
+
+        let buffers = store.due_wake_ups(started).take_while(|_| in_time());
+        let buffers = buffers.map(|wake_up| self.visit(wake_up, deadline)).buffer_unordered(CONCURRENT_BUFFERS);
+        let digests = store.due_digests(started).take_while(|_| in_time());
+        let digests = digests.map(|digest| self.remind(digest)).buffer_unordered(CONCURRENT_BUFFERS);
+        let (visits, reminders) = futures::join!(buffers.collect::<Vec<_>>(), digests.collect::<Vec<_>>());
+
+        let seen = || visits.iter().flatten();
+        let report = Report {
+            closed: seen().filter(|visit| visit.closed).count(),
+            stuck: seen().filter(|visit| visit.stuck).count(),
+            reminded: reminders.iter().flatten().filter(|reminded| **reminded).count(),
+        };
+        metrics.count(Metric::StuckBuffers, report.stuck);
+        let oldest = seen().map(|visit| visit.due).min().unwrap_or(started);
+        let mut errors =
+            visits.into_iter().filter_map(Result::err).chain(reminders.into_iter().filter_map(Result::err));
+        if let Some(error) = errors.next() {
+            return Err(error.into());
+        }
+        metrics.record(Metric::OldestOverdueSeconds, started.duration_since(oldest).as_secs().unsigned_abs());
+        Ok(report)
+    }
+
+    /// A buffer that cannot be closed is set aside, and harms no other.
+    async fn visit(&self, wake_up: Result<WakeUp, StoreError>, deadline: Timestamp) -> Result<Visit, StoreError> {
+        let (wake_up, clock) = (wake_up?, &self.services.clock);
+        let closed = tokio::time::timeout(clock.left_until(deadline - RESERVE), self.close_on_schedule(&wake_up)).await;
+        let closed = closed.unwrap_or_else(|_| Err(anyhow::anyhow!("the function ran out of time")));
+        if let Err(why) = &closed {
+            tracing::error!(profile = wake_up.buffer.profile, %why, "a buffer could not be closed");
+            if let Err(error) = self.set_aside(&wake_up, &why.to_string()).await {
+                tracing::error!(%error, "a buffer could not be set aside");
+            }
+        }
+        Ok(Visit { due: wake_up.at, stuck: closed.is_err(), closed: closed.unwrap_or(false) })
+    }
+
+    async fn set_aside(&self, wake_up: &WakeUp, why: &str) -> Result<(), StoreError> {
+        let Services { store, clock, .. } = &self.services;
+        let now = clock.now();
+        let wait =
+            (now.duration_since(wake_up.at) / 2).clamp(SignedDuration::from_secs(30), SignedDuration::from_mins(15));
+        store.set_wake_up_aside(wake_up, why, now + wait).await?;
+        self.keep_events_of(&store.entries(&wake_up.buffer).await?, now).await
+    }
+
+    /// Enqueues a digest that was waiting for a time, or whose message seems lost.
+    async fn remind(&self, digest: Result<DueDigest, StoreError>) -> Result<bool, StoreError> {
+        let (digest, Services { store, clock, .. }) = (digest?, &self.services);
+        let reminded = async {
+            self.queue.enqueue(&digest.token).await?;
+            anyhow::Ok(store.remind_later(&digest, next_reminder(digest.due, clock.now())).await?)
+        };
+        let warn = |error: &anyhow::Error| tracing::warn!(token = %digest.token, %error, "left for the next tick");
+        Ok(reminded.await.inspect_err(warn).is_ok())
+    }
+}
+
+struct Visit {
+    due: Timestamp,
+    closed: bool,
+    stuck: bool,
+}

@@ -1,0 +1,72 @@
+//! The parts of an SES event that Sheaf reads.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use sheaf_core::{address::Address, digest::SuppressionCause};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Receipt {
+    event_type: String,
+    mail: Mail,
+    bounce: Option<Bounce>,
+    complaint: Option<Complaint>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Mail {
+    message_id: String,
+    #[serde(default)]
+    destination: Vec<String>,
+    #[serde(default)]
+    tags: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Bounce {
+    bounce_type: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Complaint {
+    complaint_feedback_type: Option<String>,
+}
+
+impl Receipt {
+    pub fn tag(&self, name: &str) -> Option<&str> {
+        self.mail.tags.get(name)?.first().map(String::as_str)
+    }
+
+    pub fn message_id(&self) -> &str {
+        &self.mail.message_id
+    }
+
+    fn is_complaint(&self) -> bool {
+        self.complaint
+            .as_ref()
+            .is_some_and(|complaint| complaint.complaint_feedback_type.as_deref() != Some("not-spam"))
+    }
+
+    /// The address is the one that was mailed. The one that reported back may be where it forwards to.
+    pub fn suppression(&self) -> Option<(Address, SuppressionCause)> {
+        let cause = match &self.bounce {
+            Some(bounce) if bounce.bounce_type == "Permanent" => SuppressionCause::Bounced,
+            _ if self.is_complaint() => SuppressionCause::Complained,
+            _ => return None,
+        };
+        Some((self.mail.destination.first()?.parse().ok()?, cause))
+    }
+
+    /// What an operator should know of a mail that SES accepted.
+    pub fn aftermath(&self) -> Option<String> {
+        match &self.bounce {
+            Some(bounce) => Some(format!("it bounced ({})", bounce.bounce_type.to_lowercase())),
+            None if self.is_complaint() => Some("the recipient marked it as spam".to_owned()),
+            None => (self.event_type == "Reject").then(|| "SES then rejected its content".to_owned()),
+        }
+    }
+}

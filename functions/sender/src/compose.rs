@@ -1,0 +1,119 @@
+//! Works out what a digest shows now, and renders and stores it.
+
+use std::collections::BTreeSet;
+
+use sheaf_aws::{Services, metrics::Metric};
+use sheaf_core::{
+    buffer::EntryId,
+    digest::{Digest, Reason},
+    fold::{Item, Manifest},
+    limits,
+    recipient::Recipient,
+    render::{Frame, ItemView, Output},
+};
+
+use crate::Sender;
+
+/// A digest as it is being composed.
+struct Draft<'a> {
+    digest: &'a Digest,
+    recipient: &'a Recipient,
+    manifest: Manifest,
+}
+
+/// Why a draft could not be rendered.
+type Flaw = String;
+
+impl Sender {
+    /// `None` if the digest has ended instead, because nothing is left or nothing renders.
+    pub(crate) async fn compose(&self, digest: &mut Digest, recipient: &Recipient) -> anyhow::Result<Option<Output>> {
+        let Services { store, clock, config, .. } = &self.services;
+        let mut manifest = store.manifest(&digest.manifest).await?;
+        let profile = config.profile(&digest.buffer.profile);
+        let markers = store.markers(&digest.buffer, profile, &manifest.shown().collect::<Vec<_>>()).await?;
+        manifest.clear(&markers);
+        if manifest.counts() == digest.counts
+            && let Some(output) = store.output(digest).await?
+        {
+            return Ok(Some(output));
+        }
+
+        let mut draft = Draft { digest, recipient, manifest };
+        let mut rendered = self.render(&draft).await?;
+        if rendered.is_err() && self.quarantine_unfit(&mut draft).await? {
+            rendered = self.render(&draft).await?;
+        }
+        let manifest = draft.manifest;
+        if manifest.counts() != digest.counts {
+            digest.amend(&manifest, store.put_manifest(&manifest, digest.expires).await?);
+        }
+        match &rendered {
+            Ok(Some(output)) => digest.rendered = Some(store.put_output(&digest.token, output, clock.now()).await?),
+            Ok(None) => digest.skip(clock.now())?,
+            Err(flaw) => digest.fail(Reason::RenderFailed, Some(flaw), clock.now())?,
+        }
+        Ok(rendered.ok().flatten())
+    }
+
+    async fn render(&self, draft: &Draft<'_>) -> anyhow::Result<Result<Option<Output>, Flaw>> {
+        let config = &self.services.config;
+        let mut items = draft.manifest.items();
+        items.truncate(config.profile(&draft.digest.buffer.profile).max_buffer_events.get().min(limits::ITEMS_SHOWN));
+        if items.is_empty() {
+            return Ok(Ok(None));
+        }
+        let frame = Frame::new(draft.digest, &draft.manifest, draft.recipient, config);
+        let Some(views) = self.views(draft, &frame, &items).await?.into_iter().collect::<Option<Vec<_>>>() else {
+            return Ok(Err("an event is missing or unreadable".to_owned()));
+        };
+        let output = frame.render(&views, draft.digest.buffer.channel, &self.templates);
+        Ok(output.map(Some).map_err(|error| error.to_string()))
+    }
+
+    /// Tries every event on its own, and quarantines those that fail. True if there were any.
+    ///
+    /// If the template fails on all of them, the fault is its own. Then they are left, so that the digest fails and
+    /// they can be carried over once it is mended.
+    async fn quarantine_unfit(&self, draft: &mut Draft<'_>) -> anyhow::Result<bool> {
+        let frame = Frame::new(draft.digest, &draft.manifest, draft.recipient, &self.services.config);
+        let all: Vec<Item> = draft.manifest.shown().map(|entry| Item { entry, count: 1 }).collect();
+        let (mut unfit, mut unrenderable) = (BTreeSet::<EntryId>::new(), Vec::new());
+        for items in all.chunks(limits::ITEMS_SHOWN) {
+            for (item, view) in items.iter().zip(self.views(draft, &frame, items).await?) {
+                match view.map(|view| frame.render(&[view], draft.digest.buffer.channel, &self.templates)) {
+                    Some(Ok(_)) => {}
+                    Some(Err(_)) => unrenderable.push(item.entry.id.clone()),
+                    None => unfit.extend([item.entry.id.clone()]),
+                }
+            }
+        }
+        let unreadable = unfit.len();
+        if unreadable + unrenderable.len() < all.len() {
+            unfit.extend(unrenderable);
+        }
+        if !unfit.is_empty() {
+            let failed_in_template = unfit.len() - unreadable;
+            tracing::error!(token = %draft.digest.token, unreadable, failed_in_template, "events were quarantined");
+            self.services.metrics.count(Metric::QuarantinedEvents, unfit.len());
+            draft.manifest.quarantine(&unfit);
+        }
+        Ok(!unfit.is_empty())
+    }
+
+    /// `None` for an event that is gone, damaged, or not for this recipient.
+    async fn views(
+        &self,
+        draft: &Draft<'_>,
+        frame: &Frame,
+        items: &[Item<'_>],
+    ) -> anyhow::Result<Vec<Option<ItemView>>> {
+        let Services { store, config, .. } = &self.services;
+        let events = store.events(&items.iter().map(|item| item.entry.id.event.clone()).collect::<Vec<_>>()).await?;
+        let view = |item: &Item| {
+            let event = events.get(&item.entry.id.event)?.as_ref()?;
+            let view = || ItemView::new(event, item.count, config.profile(&frame.profile), &frame.timezone);
+            event.recipients.contains(&draft.recipient.id).then(view)
+        };
+        Ok(items.iter().map(view).collect())
+    }
+}

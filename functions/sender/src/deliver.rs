@@ -1,0 +1,131 @@
+//! One attempt: clear it, compose, wait for a turn, claim, call the provider once, and record its answer.
+
+use jiff::Timestamp;
+use sheaf_aws::{Services, metrics::Metric, store::Stored};
+use sheaf_core::{
+    buffer::Channel,
+    digest::{Answer, Circumstances, Digest, Hold, Reason, Stop},
+    render::Output,
+};
+
+use crate::{Next, Sender};
+
+/// Labels the probes that try an account which was at fault.
+const ACCOUNT_PROBE: &str = "account";
+
+impl Sender {
+    pub(crate) async fn deliver(&self, mut digest: Stored<Digest>, deadline: Timestamp) -> anyhow::Result<Next> {
+        let Services { store, clock, config, metrics } = &self.services;
+        let Some((circumstances, output)) = self.prepare(&mut digest.value, deadline).await? else {
+            return self.save(digest).await;
+        };
+
+        let attempt = sheaf_aws::nonce();
+        digest.value.claim(&attempt, deadline, self.check_time(deadline)?)?;
+        if !store.save_digest(&mut digest).await? {
+            return Ok(Next::Done);
+        }
+        let answer = self.call_provider(&digest.value, &circumstances, &output).await;
+
+        let profile = config.profile(&digest.value.buffer.profile);
+        let record = |digest: &mut Digest| anyhow::Ok(digest.record(&attempt, &answer, profile, clock.now())?);
+        let (recorded, ()) = futures::join!(store.change_digest(digest, record), async {
+            if matches!(output, Output::Email(_)) {
+                self.change_hold(circumstances.hold, circumstances.hold.after(&answer, clock.now())).await;
+            }
+        });
+        let mut digest = recorded?;
+        self.report_if_ended(&digest.value);
+        if digest.value.state().has_ended() {
+            return Ok(Next::Done);
+        }
+        // SES's own words can quote an address, so they go only into the digest's history.
+        tracing::warn!(token = %digest.value.token, attempt = digest.value.attempts, "not sent yet");
+        metrics.count(Metric::PendingAttempts, 1);
+        if let Some(time) = digest.value.retry_at() {
+            return Ok(Next::ComeBackAt(time));
+        }
+        if digest.value.last_attempt.as_ref().is_none_or(|last| last.id != attempt) {
+            return Ok(Next::Done);
+        }
+        self.investigate(&mut digest.value, deadline).await?;
+        self.save(digest).await
+    }
+
+    /// `None` if the digest has been deferred or ended instead.
+    async fn prepare(
+        &self,
+        digest: &mut Digest,
+        deadline: Timestamp,
+    ) -> anyhow::Result<Option<(Circumstances, Output)>> {
+        let mut has_turn = digest.buffer.channel == Channel::InApp;
+        loop {
+            let circumstances = self.circumstances(digest, deadline).await?;
+            if self.is_stopped(digest, &circumstances)? {
+                return Ok(None);
+            }
+            let Some(output) = self.compose(digest, &circumstances.recipient).await? else { return Ok(None) };
+            // During a wait the recipient may opt out, or an event be retracted, so everything is looked at again.
+            if has_turn || !self.wait_for_turn(deadline).await? {
+                // Quiet hours may have begun while a large digest was composed.
+                return Ok((!self.is_stopped(digest, &circumstances)?).then_some((circumstances, output)));
+            }
+            has_turn = true;
+        }
+    }
+
+    fn is_stopped(&self, digest: &mut Digest, circumstances: &Circumstances) -> anyhow::Result<bool> {
+        let now = self.services.clock.now();
+        let Some(stop) = digest.obstacle(&self.services.config, circumstances, now) else { return Ok(false) };
+        self.services.metrics.count(Metric::HeldDigests, matches!(stop, Stop::Defer(Reason::AccountFault, _)).into());
+        digest.stop(stop, now)?;
+        Ok(true)
+    }
+
+    async fn circumstances(&self, digest: &Digest, deadline: Timestamp) -> anyhow::Result<Circumstances> {
+        let Services { store, clock, config, .. } = &self.services;
+        let recipient = store.recipient_or_unknown(&digest.buffer.recipient).await?;
+        let (suppression, hold) = match &recipient.email {
+            Some(address) if digest.buffer.channel == Channel::Email => {
+                futures::try_join!(store.suppression(address), store.hold())?
+            }
+            _ => Default::default(),
+        };
+        let mut circumstances = Circumstances { recipient, suppression, hold };
+        let held =
+            matches!(digest.obstacle(config, &circumstances, clock.now()), Some(Stop::Defer(Reason::AccountFault, _)));
+        if held && hold.needs_check(clock.now()) {
+            let mended = self.account_works(deadline).await?;
+            circumstances.hold = if mended { Hold::default() } else { hold.renewed(clock.now()) };
+            self.change_hold(hold, circumstances.hold).await;
+        }
+        Ok(circumstances)
+    }
+
+    /// Tries the account with a probe, so that no digest spends an attempt on finding out.
+    async fn account_works(&self, deadline: Timestamp) -> anyhow::Result<bool> {
+        self.wait_for_turn(deadline).await?;
+        let accepted = matches!(self.mailer.probe(ACCOUNT_PROBE).await, Answer::Accepted(_));
+        // A probe passes even when the daily quota is used up.
+        Ok(accepted && self.mailer.account().await.ok().is_none_or(|account| account.has_quota))
+    }
+
+    async fn change_hold(&self, from: Hold, to: Hold) {
+        if from != to
+            && let Err(error) = self.services.store.set_hold(to).await
+        {
+            tracing::warn!(%error, "the state of the SES account was not recorded");
+        }
+    }
+
+    async fn call_provider(&self, digest: &Digest, circumstances: &Circumstances, output: &Output) -> Answer {
+        match (output, &circumstances.recipient.email) {
+            (Output::Email(mail), Some(address)) => self.mailer.send(address.as_str(), mail, &digest.token).await,
+            (Output::Email(_), None) => Answer::Rejected("the recipient has no address".to_owned()),
+            (Output::InApp(card), _) => match self.services.store.put_in_inbox(digest, card).await {
+                Ok(()) => Answer::Accepted("it is in the inbox".to_owned()),
+                Err(error) => Answer::Unknown(error.to_string()),
+            },
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Readings that show whether a receipt could be stuck on its way.
+
+use aws_config::SdkConfig;
+use aws_sdk_cloudwatch::{
+    primitives::DateTime,
+    types::{Dimension, Statistic},
+};
+use aws_sdk_sqs::types::QueueAttributeName;
+use futures::future::BoxFuture;
+use jiff::{SignedDuration, Timestamp};
+use sheaf_core::digest::ReceiptBacklog;
+
+use crate::{describe, quick_timeouts};
+
+pub trait BacklogGauge: Send + Sync {
+    fn read(&self, now: Timestamp) -> BoxFuture<'_, ReceiptBacklog>;
+}
+
+/// SQS gives the age of a queue's oldest message only as a metric.
+pub struct AwsBacklog {
+    cloudwatch: aws_sdk_cloudwatch::Client,
+    sqs: aws_sdk_sqs::Client,
+    queue_name: String,
+    dead_letter_url: String,
+}
+
+impl AwsBacklog {
+    pub fn new(sdk: &SdkConfig, queue_name: &str, dead_letter_url: &str) -> Self {
+        let sdk = sdk.to_builder().timeout_config(quick_timeouts()).build();
+        Self {
+            cloudwatch: aws_sdk_cloudwatch::Client::new(&sdk),
+            sqs: aws_sdk_sqs::Client::new(&sdk),
+            queue_name: queue_name.to_owned(),
+            dead_letter_url: dead_letter_url.to_owned(),
+        }
+    }
+
+    /// The worst reading of the last five minutes. An older one says nothing about now.
+    async fn oldest(&self, now: Timestamp) -> Option<SignedDuration> {
+        let call = (self.cloudwatch.get_metric_statistics())
+            .namespace("AWS/SQS")
+            .metric_name("ApproximateAgeOfOldestMessage")
+            .dimensions(Dimension::builder().name("QueueName").value(&self.queue_name).build())
+            .start_time(DateTime::from_secs(now.as_second() - 300))
+            .end_time(DateTime::from_secs(now.as_second()))
+            .period(60)
+            .statistics(Statistic::Maximum);
+        let answer = call.send().await.inspect_err(|error| warn(error)).ok()?;
+        let seconds = answer.datapoints().iter().filter_map(|point| point.maximum()).reduce(f64::max)?;
+        SignedDuration::try_from_secs_f64(seconds).ok()
+    }
+
+    /// Messages that someone is looking at count too.
+    async fn dead_letters(&self) -> Option<u64> {
+        let names = [
+            QueueAttributeName::ApproximateNumberOfMessages,
+            QueueAttributeName::ApproximateNumberOfMessagesNotVisible,
+        ];
+        let call = self.sqs.get_queue_attributes().queue_url(&self.dead_letter_url);
+        let answer =
+            call.set_attribute_names(Some(names.to_vec())).send().await.inspect_err(|error| warn(error)).ok()?;
+        names.iter().map(|name| answer.attributes()?.get(name)?.parse::<u64>().ok()).sum()
+    }
+}
+
+fn warn(error: &dyn std::error::Error) {
+    tracing::warn!(error = describe(error), "cannot read the receipt backlog, so unknown outcomes wait");
+}
+
+impl BacklogGauge for AwsBacklog {
+    fn read(&self, now: Timestamp) -> BoxFuture<'_, ReceiptBacklog> {
+        Box::pin(async move {
+            // In the order in which a failing receipt travels, so that it cannot slip between the two readings.
+            let oldest = self.oldest(now).await;
+            ReceiptBacklog { oldest, dead_letters: self.dead_letters().await }
+        })
+    }
+}

@@ -1,0 +1,38 @@
+//! Reads a config file, and the `templates` folder beside it.
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use anyhow::Context;
+use sheaf_core::{config::Config, render::Templates};
+
+pub fn read_config(path: &Path) -> anyhow::Result<Config> {
+    let yaml = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(Config::parse(&path.display().to_string(), &yaml)?)
+}
+
+pub fn read_templates(config_path: &Path, config: &Config) -> anyhow::Result<Templates> {
+    let folder = config_path.with_file_name("templates");
+    let mut files = BTreeMap::new();
+    if folder.is_dir() {
+        collect(&folder, "", &mut files)?;
+    }
+    Ok(Templates::compile(&folder.display().to_string(), files, config)?)
+}
+
+fn collect(folder: &Path, prefix: &str, files: &mut BTreeMap<String, String>) -> anyhow::Result<()> {
+    for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))? {
+        let entry = entry?;
+        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        // Editors and file managers leave hidden files and backups about.
+        if name.starts_with('.') {
+            continue;
+        }
+        if path.is_dir() {
+            collect(&path, &format!("{prefix}{name}/"), files)?;
+        } else if name.ends_with(".txt") || name.ends_with(".html") {
+            let source = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+            files.insert(format!("{prefix}{name}"), source.trim_start_matches('\u{feff}').to_owned());
+        }
+    }
+    Ok(())
+}

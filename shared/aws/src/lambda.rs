@@ -1,0 +1,42 @@
+//! What every function does when it starts on Lambda. `template.yaml` sets the variables.
+
+use std::{path::PathBuf, sync::Arc};
+
+use anyhow::Context;
+use aws_config::{BehaviorVersion, SdkConfig};
+use jiff::Timestamp;
+use sheaf_core::config::values::PublicUrl;
+
+use crate::{Services, clock::SystemClock, config_files, metrics::Emf, store::Store};
+
+pub struct Started {
+    pub sdk: SdkConfig,
+    pub config_path: PathBuf,
+    pub services: Services,
+}
+
+/// A bad config stops the function here, before it takes any work.
+pub async fn start() -> anyhow::Result<Started> {
+    // Below INFO the SDK logs whole requests, with their addresses.
+    tracing_subscriber::fmt().json().flatten_event(true).with_max_level(tracing::Level::INFO).init();
+    let config_path = PathBuf::from(variable("SHEAF_CONFIG")?);
+    let mut config = config_files::read_config(&config_path)?;
+    config.public_url = config.public_url.or(variable("SHEAF_API_URL").ok().map(PublicUrl));
+    let sdk = aws_config::load_defaults(BehaviorVersion::latest()).await;
+    let services = Services {
+        config: Arc::new(config),
+        store: Store::new(&sdk, &variable("SHEAF_TABLE")?),
+        clock: Arc::new(SystemClock),
+        metrics: Arc::new(Emf { stack: variable("SHEAF_STACK")? }),
+    };
+    Ok(Started { sdk, config_path, services })
+}
+
+pub fn variable(name: &str) -> anyhow::Result<String> {
+    std::env::var(name).with_context(|| format!("{name} is not set"))
+}
+
+/// An invocation's deadline, which Lambda gives in milliseconds since 1970.
+pub fn deadline(milliseconds: u64) -> anyhow::Result<Timestamp> {
+    Ok(Timestamp::from_millisecond(milliseconds.try_into()?)?)
+}

@@ -1,0 +1,102 @@
+//! A buffer's entries and head, and the transaction that closes it.
+
+use std::collections::BTreeSet;
+
+use futures::TryStreamExt;
+use sheaf_core::{
+    buffer::{BufferId, Entry, EntryId, Head},
+    digest::Digest,
+    fold::Line,
+};
+
+use super::{
+    Result, Store,
+    calls::{Condition, first_rows, rows},
+    digests, layout,
+    row::{Row, number},
+};
+
+const VERSION: &str = "version";
+
+/// What is in a buffer.
+#[derive(Debug)]
+pub struct BufferContents {
+    pub head: Head,
+    /// Entries that no digest lists.
+    pub fresh: Vec<Entry>,
+    /// The digests that have closed since the earliest entry came in, each with its lines that are still in the
+    /// buffer. Those are left by a close that died, or written anew by a repeat of their event.
+    pub closed: Vec<(Digest, Vec<Line>)>,
+}
+
+impl Store {
+    /// No entry may be given twice.
+    pub async fn put_entries(&self, entries: Vec<(BufferId, Entry)>) -> Result<()> {
+        fn row((buffer, entry): (BufferId, Entry)) -> Row {
+            Row::holding(&layout::entry(&buffer, &entry.id), &entry.traits)
+        }
+        self.put_all(entries.into_iter().map(row)).await
+    }
+
+    pub async fn delete_entries(&self, buffer: &BufferId, lines: &[Line]) -> Result<()> {
+        self.delete_all(lines.iter().map(|line| layout::entry(buffer, &line.entry.id)).collect::<Vec<_>>()).await
+    }
+
+    pub async fn has_entry(&self, buffer: &BufferId, entry: &EntryId) -> Result<bool> {
+        Ok(self.get(&layout::entry(buffer, entry)).await?.is_some())
+    }
+
+    /// The recipient's buffers that have entries, with one small query for each.
+    pub async fn open_buffers(&self, recipient: &str) -> Result<Vec<BufferId>> {
+        let mut buffers = Vec::new();
+        loop {
+            let rest = self.query(None, layout::entries_after(recipient, buffers.last()));
+            let Some(row) = first_rows(rest, 1).await?.pop() else { return Ok(buffers) };
+            buffers.push(layout::read_entry(&row.key()).ok_or_else(|| row.unreadable())?.0);
+        }
+    }
+
+    /// Earliest first.
+    pub async fn entries(&self, buffer: &BufferId) -> Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        let mut rows = rows(self.query(None, layout::entries(buffer)));
+        while let Some(row) = rows.try_next().await? {
+            let (_, id) = layout::read_entry(&row.key()).ok_or_else(|| row.unreadable())?;
+            entries.push(Entry { id, traits: row.value_if_sound()?.flatten() });
+        }
+        Ok(entries)
+    }
+
+    /// The head is read first. So any digest that this misses has bumped the version, and a commit will fail.
+    pub async fn read_buffer(&self, buffer: &BufferId) -> Result<BufferContents> {
+        let head: Head = self.get_value(&layout::head(buffer)).await?.unwrap_or_default();
+        let mut fresh = self.entries(buffer).await?;
+
+        let mut closed = Vec::new();
+        let earliest = fresh.first().map(|entry| entry.id.entered);
+        if let Some(since) = earliest.filter(|earliest| Some(*earliest) <= head.latest_cutoff) {
+            let mut unlisted: BTreeSet<EntryId> = fresh.iter().map(|entry| entry.id.clone()).collect();
+            let mut digests = self.digests_of_buffer(buffer, since);
+            while let Some(digest) = digests.try_next().await? {
+                // A digest that closed before every entry that is still in doubt cannot list any of them.
+                let may_list = unlisted.first().is_some_and(|entry| digest.period.takes(entry));
+                let mut lines = if may_list { self.manifest(&digest.manifest).await?.lines } else { Vec::new() };
+                lines.retain(|line| unlisted.remove(&line.entry.id));
+                closed.push((digest, lines));
+            }
+            fresh.retain(|entry| unlisted.contains(&entry.id));
+        }
+        Ok(BufferContents { head, fresh, closed })
+    }
+
+    /// Creates the digest and bumps the buffer's version, unless someone else has closed the buffer since `read`.
+    pub async fn commit(&self, read: Head, digest: &Digest) -> Result<bool> {
+        let head = read.after(&digest.period);
+        let unchanged = match read.version {
+            0 => Condition::Absent,
+            version => Condition::Equals(VERSION, number(version)),
+        };
+        let head = Row::holding(&layout::head(&digest.buffer), &head).with(VERSION, number(head.version));
+        self.transact(vec![(head, unchanged), (digests::row(digest).revised(), Condition::Absent)]).await
+    }
+}

@@ -1,0 +1,68 @@
+//! Digests. Every write is conditional on the revision that was read.
+
+use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use jiff::Timestamp;
+use sheaf_core::{
+    buffer::{BufferId, Token},
+    digest::{Digest, State},
+};
+
+use super::{
+    Result, Store, StoreError, Stored,
+    calls::rows,
+    layout::{self, List},
+    row::{Row, number},
+    table::DUE,
+};
+
+pub(super) fn row(digest: &Digest) -> Row {
+    let row = Row::holding(&layout::digest(&digest.token), digest).listed(List::AllDigests, digest.closed_at);
+    match digest.state() {
+        State::Failed => row.listed(List::FailedDigests, digest.due).expiring(digest.expires),
+        state if state.has_ended() => row.expiring(digest.expires),
+        _ => row.listed(List::UnfinishedDigests, digest.wake).with(DUE.projects, number(digest.due.as_millisecond())),
+    }
+}
+
+impl Store {
+    pub async fn digest(&self, token: &Token) -> Result<Option<Stored<Digest>>> {
+        self.get(&layout::digest(token)).await?.map(|row| row.stored()).transpose()
+    }
+
+    /// False if someone else has written the digest since it was read.
+    pub async fn save_digest(&self, digest: &mut Stored<Digest>) -> Result<bool> {
+        let Some(revision) = self.replace(row(&digest.value), Some(&digest.revision)).await? else { return Ok(false) };
+        digest.revision = revision;
+        if digest.value.state().has_ended()
+            && let Err(error) = self.keep_output_from_end(&digest.value).await
+        {
+            tracing::warn!(token = %digest.value.token, %error, "the rendered output will expire early");
+        }
+        Ok(true)
+    }
+
+    /// For a change that must get through: applies it anew to whatever someone else wrote meanwhile.
+    pub async fn change_digest<E: From<StoreError>>(
+        &self,
+        mut digest: Stored<Digest>,
+        change: impl Fn(&mut Digest) -> Result<(), E>,
+    ) -> Result<Stored<Digest>, E> {
+        for _ in 0..10 {
+            let before = row(&digest.value);
+            change(&mut digest.value)?;
+            if before.0 == row(&digest.value).0 || self.save_digest(&mut digest).await? {
+                return Ok(digest);
+            }
+            digest = self.digest(&digest.value.token).await?.ok_or(StoreError::Missing("digest"))?;
+        }
+        Err(StoreError::Contended.into())
+    }
+
+    /// The buffer's digests whose cutoff is at or after `since`, earliest first.
+    pub fn digests_of_buffer(&self, buffer: &BufferId, since: Timestamp) -> BoxStream<'static, Result<Digest>> {
+        let rows = rows(self.query(None, layout::digests_since(&buffer.recipient, since)).limit(100));
+        let buffer = buffer.clone();
+        let digests = rows.and_then(|row| std::future::ready(row.value::<Digest>()));
+        digests.try_filter(move |digest| std::future::ready(digest.buffer == buffer)).boxed()
+    }
+}

@@ -1,0 +1,145 @@
+//! Lists: what is due, and pages for the operator. An index may be stale, so whoever acts on a row reads it again.
+
+use std::collections::BTreeMap;
+
+use futures::{Stream, StreamExt, stream};
+use jiff::Timestamp;
+use sheaf_core::{
+    buffer::{BufferId, Token, WakeUp},
+    digest::Digest,
+};
+
+use super::{
+    Result, Store,
+    calls::{concurrently, conditional, first_rows, rows},
+    layout::{self, Key, List, Range},
+    row::{Row, text},
+    table::{DUE, Index, PRIMARY},
+};
+
+const PAGE: usize = 100;
+
+/// A digest whose wake-up time has come.
+#[derive(Debug)]
+pub struct DueDigest {
+    pub token: Token,
+    pub due: Timestamp,
+    place: String,
+}
+
+/// Which digests to list.
+#[derive(Clone, Copy, Debug)]
+pub enum Listing<'a> {
+    All,
+    Unfinished,
+    FailedSince(Timestamp),
+    OfRecipient(&'a str),
+}
+
+#[derive(Debug)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next_cursor: Option<String>,
+}
+
+impl Store {
+    /// Each shard is read earliest first, and only as fast as its rows are taken.
+    fn due(&self, list: List, now: Timestamp) -> impl Stream<Item = Result<Row>> + Send + use<> {
+        let shards = list.shards(Timestamp::MIN, now).map(|shard| self.query(Some(&DUE), shard).limit(PAGE as i32));
+        stream::select_all(shards.map(rows))
+    }
+
+    pub fn due_wake_ups(&self, now: Timestamp) -> impl Stream<Item = Result<WakeUp>> + Send + use<> {
+        let rows = stream::select(self.due(List::WakeUps, now), self.due(List::StuckWakeUps, now));
+        rows.map(|row| row.and_then(|row| layout::read_wake_up(&row.key()).ok_or_else(|| row.unreadable())))
+    }
+
+    pub fn due_digests(&self, now: Timestamp) -> impl Stream<Item = Result<DueDigest>> + Send + use<> {
+        fn read(row: &Row) -> Option<DueDigest> {
+            Some(DueDigest {
+                token: layout::read_token(&row.key())?,
+                due: Timestamp::from_millisecond(row.number(DUE.projects)?).ok()?,
+                place: row.text(DUE.keys.sort)?.to_owned(),
+            })
+        }
+        self.due(List::UnfinishedDigests, now).map(|row| row.and_then(|row| read(&row).ok_or_else(|| row.unreadable())))
+    }
+
+    /// Moves a digest's wake-up time, unless it has moved already. The revision stays, so no sender is disturbed.
+    pub async fn remind_later(&self, digest: &DueDigest, at: Timestamp) -> Result<()> {
+        let key = layout::digest(&digest.token);
+        let call = (self.update(&key))
+            .update_expression("SET due_sk = :later")
+            .condition_expression("due_sk = :read AND attribute_exists(due_since)")
+            .expression_attribute_values(":later", text(List::UnfinishedDigests.place(&key, at).sk))
+            .expression_attribute_values(":read", text(&digest.place));
+        conditional("UpdateItem", call.send().await).map(drop)
+    }
+
+    /// When a tick will next have anything to do.
+    pub async fn next_due(&self) -> Result<Option<Timestamp>> {
+        let lists = [List::WakeUps, List::StuckWakeUps, List::UnfinishedDigests];
+        let shards: Vec<Range> = lists.iter().flat_map(|list| list.shards(Timestamp::MIN, Timestamp::MAX)).collect();
+        let firsts = concurrently(shards.into_iter().map(|shard| first_rows(self.query(Some(&DUE), shard), 1))).await?;
+        Ok(firsts.iter().flatten().filter_map(|row| layout::read_place(row.text(DUE.keys.sort)?)).min())
+    }
+
+    /// Latest first. A digest whose row is damaged is left out, so that it does not hide the others.
+    pub async fn list_digests(&self, listing: Listing<'_>, cursor: Option<&str>) -> Result<Page<Digest>> {
+        let (list, since) = match listing {
+            Listing::All => (List::AllDigests, Timestamp::MIN),
+            Listing::Unfinished => (List::UnfinishedDigests, Timestamp::MIN),
+            Listing::FailedSince(since) => (List::FailedDigests, since),
+            Listing::OfRecipient(recipient) => {
+                let all = layout::digests_since(recipient, Timestamp::UNIX_EPOCH);
+                let page = self.page(None, vec![all], cursor, PAGE).await?;
+                return Ok(Page { items: readable(page.items), next_cursor: page.next_cursor });
+            }
+        };
+        let page = self.page(Some(&list.index()), list.shards(since, Timestamp::MAX).collect(), cursor, PAGE).await?;
+        let keys: Vec<Key> = page.items.iter().map(Row::key).collect();
+        let rows = self.get_all(keys.iter().cloned().collect(), None).await?;
+        let mut rows: BTreeMap<Key, Row> = rows.into_iter().map(|row| (row.key(), row)).collect();
+        Ok(Page { items: readable(keys.iter().filter_map(|key| rows.remove(key))), next_cursor: page.next_cursor })
+    }
+
+    /// Buffers that have a wake-up: all of them, or only those that could not be closed.
+    pub async fn list_buffers(&self, only_stuck: bool, cursor: Option<&str>) -> Result<Page<BufferId>> {
+        let lists = if only_stuck { &[List::StuckWakeUps][..] } else { &[List::StuckWakeUps, List::WakeUps] };
+        let shards = lists.iter().flat_map(|list| list.shards(Timestamp::MIN, Timestamp::MAX)).collect();
+        let page = self.page(Some(&DUE), shards, cursor, PAGE).await?;
+        let mut items: Vec<BufferId> =
+            page.items.iter().filter_map(|row| Some(layout::read_wake_up(&row.key())?.buffer)).collect();
+        items.sort();
+        items.dedup();
+        Ok(Page { items, next_cursor: page.next_cursor })
+    }
+
+    /// Merges shards, latest first. The cursor is the sort key of the next page's first row.
+    pub(super) async fn page(
+        &self,
+        index: Option<&Index>,
+        mut shards: Vec<Range>,
+        cursor: Option<&str>,
+        size: usize,
+    ) -> Result<Page<Row>> {
+        if let Some(cursor) = cursor {
+            shards.retain(|shard| shard.from.as_str() <= cursor);
+            shards.iter_mut().for_each(|shard| shard.to = shard.to.as_str().min(cursor).to_owned());
+        }
+        let firsts =
+            shards.into_iter().map(|shard| first_rows(self.query(index, shard).scan_index_forward(false), size + 1));
+        let mut items: Vec<Row> = concurrently(firsts).await?.into_iter().flatten().collect();
+        let sort_key = index.map_or(PRIMARY.sort, |index| index.keys.sort);
+        items.sort_by(|a, b| b.text(sort_key).cmp(&a.text(sort_key)));
+        let next_cursor = items.get(size).and_then(|row| row.text(sort_key)).map(str::to_owned);
+        items.truncate(size);
+        Ok(Page { items, next_cursor })
+    }
+}
+
+fn readable(rows: impl IntoIterator<Item = Row>) -> Vec<Digest> {
+    let read =
+        |row: Row| row.value().inspect_err(|error| tracing::error!(%error, "a digest is left out of a list")).ok();
+    rows.into_iter().filter_map(read).collect()
+}

@@ -1,0 +1,259 @@
+//! Every key in the table. `docs/architecture.md` has them as a table.
+//!
+//! Parts are joined by `#`. Names from the config cannot contain one, and an id that a user chose always comes last.
+
+use jiff::{Timestamp, civil::Date};
+use serde::{Deserialize, de::IntoDeserializer};
+use sheaf_core::{
+    address::Address,
+    buffer::{BufferId, EntryId, Token, WakeUp},
+    event::EventId,
+    hash::{fingerprint, sha256, shard},
+    marker::Seen,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub pk: String,
+    pub sk: String,
+}
+
+fn key(pk: impl Into<String>, sk: impl Into<String>) -> Key {
+    Key { pk: pk.into(), sk: sk.into() }
+}
+
+/// The rows of one partition whose sort keys lie between two, both included.
+#[derive(Clone, Debug)]
+pub struct Range {
+    pub pk: String,
+    pub from: String,
+    pub to: String,
+}
+
+/// The rows of a kind, from a place on. `$` sorts just after the `#` that ends the prefix.
+fn range(pk: String, prefix: &str, from: &str) -> Range {
+    Range { pk, from: format!("{prefix}#{from}"), to: format!("{prefix}$") }
+}
+
+/// A time, in a form that sorts as text.
+fn time(time: Timestamp) -> String {
+    format!("{:015}", time.as_millisecond().max(0))
+}
+
+fn read_time(text: &str) -> Option<Timestamp> {
+    Timestamp::from_millisecond(text.parse().ok()?).ok()
+}
+
+fn event_partition(event: &EventId) -> String {
+    format!("event#{}#{}", event.source, event.id)
+}
+
+pub fn event(event: &EventId) -> Key {
+    key(event_partition(event), "event")
+}
+
+pub fn retraction(event: &EventId) -> Key {
+    key(event_partition(event), "retraction")
+}
+
+fn recipient_partition(recipient: &str) -> String {
+    format!("recipient#{recipient}")
+}
+
+pub fn recipient(id: &str) -> Key {
+    key(recipient_partition(id), "recipient")
+}
+
+fn buffer_prefix(kind: &str, buffer: &BufferId) -> String {
+    format!("{kind}#{}#{}#{}", buffer.profile, buffer.channel, buffer.lane)
+}
+
+/// The buffer that an entry or a wake-up belongs to, and the rest of its sort key.
+fn read_buffer(key: &Key) -> Option<(BufferId, &str)> {
+    fn variant<'a, T: Deserialize<'a>>(name: &'a str) -> Option<T> {
+        T::deserialize(IntoDeserializer::<serde::de::value::Error>::into_deserializer(name)).ok()
+    }
+    let [_, profile, channel, lane, rest] = key.sk.splitn(5, '#').collect::<Vec<_>>()[..] else { return None };
+    let recipient = key.pk.strip_prefix("recipient#")?.to_owned();
+    Some((BufferId { recipient, profile: profile.to_owned(), channel: variant(channel)?, lane: variant(lane)? }, rest))
+}
+
+pub fn head(buffer: &BufferId) -> Key {
+    key(recipient_partition(&buffer.recipient), buffer_prefix("head", buffer))
+}
+
+pub fn entry(buffer: &BufferId, entry: &EntryId) -> Key {
+    let carried_from = entry.carried_from.as_ref().map_or("", Token::as_str);
+    let rest = format!("{}#{carried_from}#{}#{}", time(entry.entered), entry.event.source, entry.event.id);
+    key(recipient_partition(&buffer.recipient), format!("{}#{rest}", buffer_prefix("entry", buffer)))
+}
+
+pub fn read_entry(key: &Key) -> Option<(BufferId, EntryId)> {
+    let (buffer, rest) = read_buffer(key)?;
+    let [entered, carried_from, source, id] = rest.splitn(4, '#').collect::<Vec<_>>()[..] else { return None };
+    let carried_from = if carried_from.is_empty() { None } else { Some(carried_from.parse().ok()?) };
+    let event = EventId { source: source.to_owned(), id: id.to_owned() };
+    Some((buffer, EntryId { entered: read_time(entered)?, event, carried_from }))
+}
+
+pub fn entries(buffer: &BufferId) -> Range {
+    range(recipient_partition(&buffer.recipient), &buffer_prefix("entry", buffer), "")
+}
+
+/// A recipient's entries in all the buffers that sort after `passed`.
+pub fn entries_after(recipient: &str, passed: Option<&BufferId>) -> Range {
+    let all = range(recipient_partition(recipient), "entry", "");
+    Range { from: passed.map_or(all.from, |buffer| entries(buffer).to), ..all }
+}
+
+pub fn wake_up(wake_up: &WakeUp) -> Key {
+    let prefix = buffer_prefix("wake", &wake_up.buffer);
+    key(recipient_partition(&wake_up.buffer.recipient), format!("{prefix}#{}", time(wake_up.at)))
+}
+
+pub fn read_wake_up(key: &Key) -> Option<WakeUp> {
+    let (buffer, at) = read_buffer(key)?;
+    Some(WakeUp { buffer, at: read_time(at)? })
+}
+
+pub fn wake_ups(buffer: &BufferId) -> Range {
+    range(recipient_partition(&buffer.recipient), &buffer_prefix("wake", buffer), "")
+}
+
+pub fn seen(seen: &Seen) -> Key {
+    let Seen { recipient, profile, dedup_key, until } = seen;
+    let rest = format!("{}#{dedup_key}#{:x}#{:x}", time(until.at), until.request, until.place);
+    key(recipient_partition(recipient), format!("seen#{profile}#{rest}"))
+}
+
+pub fn seen_since(buffer: &BufferId, since: Timestamp) -> Range {
+    range(recipient_partition(&buffer.recipient), &format!("seen#{}", buffer.profile), &time(since))
+}
+
+/// A token says where its digest is, so no index is needed to find one.
+fn of_token(kind: &str, token: &Token) -> Key {
+    let (recipient, rest) = token.halves();
+    key(format!("digests#{recipient}"), format!("{kind}#{rest}"))
+}
+
+fn of_recipient(kind: &str, recipient: &str, from: &str) -> Range {
+    range(format!("digests#{}", fingerprint(recipient)), kind, from)
+}
+
+/// The token of a digest's row, or of its rows in the inbox.
+pub fn read_token(key: &Key) -> Option<Token> {
+    format!("{}-{}", key.pk.strip_prefix("digests#")?, key.sk.split_once('#')?.1).parse().ok()
+}
+
+pub fn digest(token: &Token) -> Key {
+    of_token("digest", token)
+}
+
+pub fn digests_since(recipient: &str, cutoff: Timestamp) -> Range {
+    of_recipient("digest", recipient, &Token::cutoff_part(cutoff))
+}
+
+pub fn inbox_item(token: &Token) -> Key {
+    of_token("inbox", token)
+}
+
+pub fn inbox(recipient: &str) -> Range {
+    of_recipient("inbox", recipient, "")
+}
+
+pub fn unread_mark(token: &Token) -> Key {
+    of_token("unread", token)
+}
+
+pub fn unread_marks(recipient: &str) -> Range {
+    of_recipient("unread", recipient, "")
+}
+
+pub fn manifest_page(id: &str, page: usize) -> Key {
+    key(format!("manifest#{id}"), format!("manifest#{page:06}"))
+}
+
+pub fn manifest_pages(id: &str) -> Range {
+    range(format!("manifest#{id}"), "manifest", "")
+}
+
+pub fn output(token: &Token, hash: &str) -> Key {
+    key(format!("output#{token}"), format!("output#{hash}"))
+}
+
+pub fn probe(attempt: &str) -> Key {
+    key(format!("probe#{attempt}"), "probe")
+}
+
+pub fn suppression(address: &Address) -> Key {
+    key(format!("suppression#{}", sha256(address.folded())), "suppression")
+}
+
+pub fn hold() -> Key {
+    key("hold", "hold")
+}
+
+pub fn sends_in_second(second: i64) -> Key {
+    key(format!("pace#{second}"), "pace")
+}
+
+pub fn stats(source: &str, day: Date) -> Key {
+    key(format!("stats#{source}#{day}"), "stats")
+}
+
+/// `template.yaml` names this partition, to deny the functions any write to it.
+pub fn keyring() -> Key {
+    key("keyring", "keyring")
+}
+
+pub fn recipient_token(secret: &str) -> Key {
+    key(format!("recipient-token#{}", sha256(secret)), "recipient-token")
+}
+
+/// A list in one of the indexes. Each is spread over shards, because a partition takes 1,000 writes a second and a
+/// throttled index throttles the table. Readers read every shard, so the counts may grow but never shrink.
+#[derive(Clone, Copy, Debug)]
+pub enum List<'a> {
+    WakeUps,
+    StuckWakeUps,
+    UnfinishedDigests,
+    FailedDigests,
+    AllDigests,
+    Events(&'a str, Date),
+}
+
+impl List<'_> {
+    pub fn index(self) -> super::table::Index {
+        match self {
+            Self::AllDigests | Self::Events(..) => super::table::DAY,
+            _ => super::table::DUE,
+        }
+    }
+
+    fn name_and_shards(self) -> (String, u8) {
+        match self {
+            Self::WakeUps => ("wake".to_owned(), 4),
+            Self::StuckWakeUps => ("stuck".to_owned(), 1),
+            Self::UnfinishedDigests => ("unfinished".to_owned(), 4),
+            Self::FailedDigests => ("failed".to_owned(), 2),
+            Self::AllDigests => ("digests".to_owned(), 4),
+            Self::Events(source, day) => (format!("events#{source}#{day}"), 8),
+        }
+    }
+
+    /// Where `row` stands in this list. No two rows share a place, so a place can serve as a cursor.
+    pub fn place(self, row: &Key, at: Timestamp) -> Key {
+        let ((name, shards), row) = (self.name_and_shards(), format!("{}#{}", row.pk, row.sk));
+        key(format!("{name}#{}", shard(&row, shards)), format!("{}#{}", time(at), &fingerprint(&row)[..16]))
+    }
+
+    /// Each shard's rows from `since` to `until`, both included.
+    pub fn shards(self, since: Timestamp, until: Timestamp) -> impl Iterator<Item = Range> + use<> {
+        let (name, shards) = self.name_and_shards();
+        (0..shards).map(move |shard| Range { pk: format!("{name}#{shard}"), from: time(since), to: time(until) + "$" })
+    }
+}
+
+pub fn read_place(place: &str) -> Option<Timestamp> {
+    read_time(place.split_once('#')?.0)
+}

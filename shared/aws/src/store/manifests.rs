@@ -1,0 +1,71 @@
+//! Manifests and rendered output: the large parts of a digest, kept out of the row that changes.
+
+use futures::TryStreamExt;
+use jiff::{SignedDuration, Timestamp};
+use sheaf_core::{
+    buffer::Token,
+    digest::{Digest, ManifestId, Rendering},
+    fold::{Line, Manifest},
+    render::Output,
+    retention,
+};
+
+use super::{
+    Result, Store, StoreError,
+    calls::{conditional, rows},
+    layout,
+    row::{Row, number},
+    table::TTL,
+};
+
+/// With ids of the greatest length, and no gain from compression, a page is still under DynamoDB's 400 kB.
+const LINES_PER_PAGE: usize = 400;
+
+impl Store {
+    /// A manifest that no digest comes to name just expires.
+    pub async fn put_manifest(&self, manifest: &Manifest, expires: Timestamp) -> Result<ManifestId> {
+        let id = crate::nonce();
+        let page = |(page, lines)| Row::holding_compressed(&layout::manifest_page(&id, page), &lines).expiring(expires);
+        let rows: Vec<Row> = manifest.lines.chunks(LINES_PER_PAGE).enumerate().map(page).collect();
+        let pages = rows.len();
+        self.put_all(rows).await?;
+        Ok(ManifestId { id, pages })
+    }
+
+    pub async fn manifest(&self, id: &ManifestId) -> Result<Manifest> {
+        let pages: Vec<Row> = rows(self.query(None, layout::manifest_pages(&id.id))).try_collect().await?;
+        if pages.len() != id.pages {
+            return Err(StoreError::Missing("manifest"));
+        }
+        let mut lines = Vec::new();
+        for page in pages {
+            lines.extend(page.value::<Vec<Line>>()?);
+        }
+        Ok(Manifest { lines })
+    }
+
+    /// The hash is part of the key, so senders that race cannot overwrite each other's output.
+    pub async fn put_output(&self, token: &Token, output: &Output, now: Timestamp) -> Result<Rendering> {
+        let hash = output.hash();
+        let row = Row::holding_compressed(&layout::output(token, &hash), output);
+        self.put(row.expiring(now + retention::RENDERED)).await?;
+        Ok(Rendering { hash, at: now })
+    }
+
+    pub async fn output(&self, digest: &Digest) -> Result<Option<Output>> {
+        let Some(rendering) = &digest.rendered else { return Ok(None) };
+        let row = self.get(&layout::output(&digest.token, &rendering.hash)).await?;
+        Ok(row.map(|row| row.value_if_sound()).transpose()?.flatten())
+    }
+
+    /// Output is written to expire as if its digest ended at once, which nearly all do. This mends the others.
+    pub(super) async fn keep_output_from_end(&self, ended: &Digest) -> Result<()> {
+        let late = |rendering: &&Rendering| ended.due > rendering.at + SignedDuration::from_mins(10);
+        let Some(rendering) = ended.rendered.as_ref().filter(late) else { return Ok(()) };
+        let call = (self.update(&layout::output(&ended.token, &rendering.hash)))
+            .update_expression(format!("SET {TTL} = :expires"))
+            .condition_expression("attribute_exists(pk)")
+            .expression_attribute_values(":expires", number((ended.due + retention::RENDERED).as_second()));
+        conditional("UpdateItem", call.send().await).map(drop)
+    }
+}

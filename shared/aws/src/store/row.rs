@@ -1,0 +1,120 @@
+//! How a value becomes a row.
+//!
+//! The value is one JSON attribute, which keeps DynamoDB's limits on nesting and numbers away from users' data. Only
+//! what DynamoDB itself must look at (keys, conditions, the TTL) has an attribute of its own.
+
+use std::{collections::HashMap, io::Read};
+
+use aws_sdk_dynamodb::types::AttributeValue;
+use flate2::{Compression, read};
+use jiff::Timestamp;
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{
+    Result, StoreError,
+    layout::{Key, List},
+    table::{PRIMARY, TTL},
+};
+
+/// The format of every row that this version writes.
+pub const FORMAT: i64 = 1;
+pub const FORMAT_ATTRIBUTE: &str = "v";
+const DATA: &str = "data";
+
+pub type Item = HashMap<String, AttributeValue>;
+
+pub fn text(value: impl Into<String>) -> AttributeValue {
+    AttributeValue::S(value.into())
+}
+
+pub fn number(value: impl ToString) -> AttributeValue {
+    AttributeValue::N(value.to_string())
+}
+
+impl Key {
+    pub fn item(&self) -> Item {
+        Item::from([(PRIMARY.partition.to_owned(), text(&self.pk)), (PRIMARY.sort.to_owned(), text(&self.sk))])
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Row(pub Item);
+
+impl Row {
+    pub fn new(key: &Key) -> Self {
+        Self(key.item()).with(FORMAT_ATTRIBUTE, number(FORMAT))
+    }
+
+    pub fn holding(key: &Key, value: &impl Serialize) -> Self {
+        Self::new(key).with(DATA, text(json(value)))
+    }
+
+    pub fn holding_compressed(key: &Key, value: &impl Serialize) -> Self {
+        let mut bytes = Vec::new();
+        let compressed = read::GzEncoder::new(json(value).as_bytes(), Compression::default()).read_to_end(&mut bytes);
+        compressed.expect("compressing in memory cannot fail");
+        Self::new(key).with(DATA, AttributeValue::B(bytes.into()))
+    }
+
+    pub fn with(mut self, name: &str, value: AttributeValue) -> Self {
+        self.0.insert(name.to_owned(), value);
+        self
+    }
+
+    pub fn expiring(self, at: Timestamp) -> Self {
+        self.with(TTL, number(at.as_second()))
+    }
+
+    pub fn listed(self, list: List, at: Timestamp) -> Self {
+        let (place, names) = (list.place(&self.key(), at), list.index().keys);
+        self.with(names.partition, text(place.pk)).with(names.sort, text(place.sk))
+    }
+
+    pub fn key(&self) -> Key {
+        let part = |name| self.text(name).unwrap_or_default().to_owned();
+        Key { pk: part(PRIMARY.partition), sk: part(PRIMARY.sort) }
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.get(name)?.as_s().ok().map(String::as_str)
+    }
+
+    pub fn number(&self, name: &str) -> Option<i64> {
+        self.0.get(name)?.as_n().ok()?.parse().ok()
+    }
+
+    pub fn value<T: DeserializeOwned>(&self) -> Result<T> {
+        if self.number(FORMAT_ATTRIBUTE).is_some_and(|format| format > FORMAT) {
+            return Err(StoreError::LaterFormat(self.kind()));
+        }
+        let value = match self.0.get(DATA) {
+            Some(AttributeValue::S(json)) => serde_json::from_str(json).ok(),
+            Some(AttributeValue::B(bytes)) => {
+                let json = std::io::read_to_string(read::GzDecoder::new(bytes.as_ref()));
+                json.ok().and_then(|json| serde_json::from_str(&json).ok())
+            }
+            _ => None,
+        };
+        value.ok_or_else(|| self.unreadable())
+    }
+
+    /// For rows that can be set aside if they are damaged. One in a later format is not damaged, and is an error.
+    pub fn value_if_sound<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        match self.value() {
+            Err(StoreError::Unreadable(_)) => Ok(None),
+            value => value.map(Some),
+        }
+    }
+
+    pub fn unreadable(&self) -> StoreError {
+        StoreError::Unreadable(self.kind())
+    }
+
+    fn kind(&self) -> String {
+        self.key().sk.split('#').next().unwrap_or_default().to_owned()
+    }
+}
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("stored types have only string keys")
+}

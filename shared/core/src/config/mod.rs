@@ -1,0 +1,131 @@
+//! The config file. `config/example.yaml` shows every setting.
+
+mod profile;
+pub mod values;
+
+use std::{collections::BTreeMap, num::NonZeroU64, sync::LazyLock};
+
+use jiff::SignedDuration;
+pub use profile::{OnUnknownOutcome, Profile};
+use serde::Deserialize;
+use serde_saphyr::{MessageFormatter, UserMessageFormatter};
+use values::{AddressPattern, Length, Origin, PublicUrl};
+
+use crate::{
+    address::{Address, Mailbox},
+    buffer::Channel,
+    retention::days,
+};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    pub public_url: Option<PublicUrl>,
+    #[serde(deserialize_with = "values::by_name")]
+    pub sources: BTreeMap<String, Source>,
+    #[serde(default = "default_element_types")]
+    pub element_types: Vec<String>,
+    #[serde(default = "default_retention")]
+    pub retention: Length,
+    pub email: Email,
+    #[serde(default, deserialize_with = "values::by_name")]
+    pub profiles: BTreeMap<String, Profile>,
+}
+
+fn default_element_types() -> Vec<String> {
+    ["button", "link", "input", "select", "checkbox", "tab", "card", "row"].map(str::to_owned).to_vec()
+}
+
+fn default_retention() -> Length {
+    Length(days(90))
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Source {
+    #[serde(deserialize_with = "values::some_non_empty")]
+    origins: Option<Vec<Origin>>,
+    pub events_per_minute: Option<NonZeroU64>,
+    pub events_per_day: Option<NonZeroU64>,
+    pub events_per_minute_per_ip: Option<NonZeroU64>,
+    retention: Option<Length>,
+}
+
+impl Source {
+    pub fn is_browser(&self) -> bool {
+        self.origins.is_some()
+    }
+
+    pub fn allows_origin(&self, origin: &str) -> bool {
+        self.origins.iter().flatten().any(|allowed| allowed.0.matches(origin))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Email {
+    pub from: Mailbox,
+    pub max_rate: Option<NonZeroU64>,
+    /// A key with nothing after it must not mean "everyone", so it reads as an empty list: no one.
+    #[serde(default, deserialize_with = "some")]
+    only_to: Option<Vec<AddressPattern>>,
+}
+
+fn some<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+impl Email {
+    pub fn may_go_to(&self, address: &Address) -> bool {
+        self.only_to.as_ref().is_none_or(|allowed| allowed.iter().any(|pattern| pattern.0.matches(&address.folded())))
+    }
+}
+
+/// A mistake in the config or a template.
+#[derive(Debug, thiserror::Error)]
+#[error("{file}:{line}: {message}")]
+pub struct ConfigError {
+    pub file: String,
+    pub line: u64,
+    pub message: String,
+}
+
+impl Config {
+    /// `file` is only for messages.
+    pub fn parse(file: &str, yaml: &[u8]) -> Result<Self, ConfigError> {
+        let mut track = serde_path_to_error::Track::new();
+        let parsed = serde_saphyr::with_deserializer_from_reader(yaml, |deserializer| {
+            Self::deserialize(serde_path_to_error::Deserializer::new(deserializer, &mut track))
+        });
+        parsed.map_err(|error| {
+            let error = error.without_snippet();
+            let (path, wrong) = (track.path(), UserMessageFormatter.format_message(error));
+            ConfigError {
+                file: file.to_owned(),
+                line: error.location().map_or(1, |location| location.line().max(1)),
+                message: if path.iter().len() == 0 { wrong.into_owned() } else { format!("{path}: {wrong}") },
+            }
+        })
+    }
+
+    /// A profile that has left the config has the defaults, so that what still waits under its name goes out.
+    pub fn profile(&self, name: &str) -> &Profile {
+        static REMOVED: LazyLock<Profile> = LazyLock::new(Profile::default);
+        self.profiles.get(name).unwrap_or(&REMOVED)
+    }
+
+    /// Every profile that takes an event of this name, once for each of its channels.
+    pub fn routes(&self, event_name: &str) -> Vec<(String, Channel)> {
+        let takers = self.profiles.iter().filter(|(_, profile)| profile.takes(event_name));
+        takers.flat_map(|(name, profile)| profile.channels.0.keys().map(|channel| (name.clone(), *channel))).collect()
+    }
+
+    pub fn retention_of(&self, source: &Source) -> SignedDuration {
+        source.retention.unwrap_or(self.retention).0
+    }
+
+    /// The longest time for which any source's events are kept.
+    pub fn longest_retention(&self) -> SignedDuration {
+        self.sources.values().map(|source| self.retention_of(source)).fold(self.retention.0, SignedDuration::max)
+    }
+}

@@ -1,0 +1,157 @@
+//! A profile: which events it takes, and how they become digests.
+
+use std::{
+    collections::BTreeMap,
+    fmt,
+    num::{NonZeroU32, NonZeroUsize},
+};
+
+use jiff::SignedDuration;
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, MapAccess, SeqAccess, Visitor},
+};
+
+use super::values::{self, Length};
+use crate::{
+    buffer::Channel,
+    event::{Event, FieldPath},
+    hash::fingerprint,
+    schedule::{Cadence, CutoffRule},
+    text::Pattern,
+};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, remote = "Self")]
+pub struct Profile {
+    pub events: Vec<Pattern>,
+    pub channels: Channels,
+    pub cadence: Cadence,
+    pub cutoff: CutoffRule,
+    pub dedup_key: Vec<FieldPath>,
+    pub group_by: Option<FieldPath>,
+    pub notify_actor: bool,
+    pub seen_on: Vec<Pattern>,
+    pub max_buffer_events: NonZeroUsize,
+    pub overflow_policy: OverflowPolicy,
+    pub quiet_hours_respect: bool,
+    pub quiet_hours_defer_action: DeferAction,
+    pub max_send_attempts: NonZeroU32,
+    #[serde(deserialize_with = "values::non_empty")]
+    pub retry_backoff: Vec<Length>,
+    #[serde(deserialize_with = "values::confirm_within")]
+    pub confirm_within: Length,
+    pub on_unknown_outcome: OnUnknownOutcome,
+}
+
+impl<'de> Deserialize<'de> for Profile {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let profile = Self::deserialize(deserializer)?;
+        if profile.events.is_empty() {
+            return Err(de::Error::custom("needs `events`, the names that it takes, such as [\"comment.*\"]"));
+        }
+        if !profile.seen_on.is_empty() && profile.dedup_key.is_empty() {
+            return Err(de::Error::custom("has `seen_on`, which needs a `dedup_key` to tell what was seen"));
+        }
+        Ok(profile)
+    }
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        let minutes = |minutes| Length(SignedDuration::from_mins(minutes));
+        Self {
+            events: Vec::new(),
+            channels: Channels(BTreeMap::from([(Channel::Email, None)])),
+            cadence: Cadence::Daily,
+            cutoff: CutoffRule::default(),
+            dedup_key: Vec::new(),
+            group_by: None,
+            notify_actor: false,
+            seen_on: Vec::new(),
+            max_buffer_events: const { NonZeroUsize::new(200).unwrap() },
+            overflow_policy: OverflowPolicy::SpillToWeekly,
+            quiet_hours_respect: true,
+            quiet_hours_defer_action: DeferAction::HoldUntilOpenThenSend,
+            max_send_attempts: const { NonZeroU32::new(5).unwrap() },
+            retry_backoff: [1, 5, 15, 60].map(minutes).to_vec(),
+            confirm_within: minutes(15),
+            on_unknown_outcome: OnUnknownOutcome::ResendIfReceiptsFlow,
+        }
+    }
+}
+
+impl Profile {
+    pub fn takes(&self, event_name: &str) -> bool {
+        self.events.iter().any(|pattern| pattern.matches(event_name))
+    }
+
+    pub fn is_seen_on(&self, event_name: &str) -> bool {
+        self.seen_on.iter().any(|pattern| pattern.matches(event_name))
+    }
+
+    pub fn cadence_of(&self, channel: Channel) -> Cadence {
+        self.channels.0.get(&channel).copied().flatten().unwrap_or(self.cadence)
+    }
+
+    /// An event that lacks one of the fields has no key, and is never merged with another.
+    pub fn dedup_key_of(&self, event: &Event) -> Option<String> {
+        let parts: Vec<String> = self.dedup_key.iter().map(|path| event.field(path)).collect::<Option<_>>()?;
+        (!parts.is_empty()).then(|| fingerprint(&serde_json::Value::from(parts).to_string()))
+    }
+
+    /// The wait after attempt number `attempt`, counted from 1. The last step repeats.
+    pub fn backoff(&self, attempt: u32) -> SignedDuration {
+        self.retry_backoff[(attempt as usize).clamp(1, self.retry_backoff.len()) - 1].0
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OverflowPolicy {
+    SpillToWeekly,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DeferAction {
+    HoldUntilOpenThenSend,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OnUnknownOutcome {
+    ResendIfReceiptsFlow,
+    NeverResend,
+}
+
+/// Each channel, with its own cadence if it has one.
+#[derive(Clone, Debug)]
+pub struct Channels(pub BTreeMap<Channel, Option<Cadence>>);
+
+impl<'de> Deserialize<'de> for Channels {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let channels = deserializer.deserialize_any(ListOrMap)?;
+        if channels.is_empty() { Err(de::Error::custom("is empty; list at least one")) } else { Ok(Self(channels)) }
+    }
+}
+
+/// An untagged enum would read both forms, but could not say what is wrong inside either.
+struct ListOrMap;
+
+impl<'de> Visitor<'de> for ListOrMap {
+    type Value = BTreeMap<Channel, Option<Cadence>>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a list like [email, in_app], or cadences like {email: daily, in_app: 10m}")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+        let channels = Vec::<Channel>::deserialize(de::value::SeqAccessDeserializer::new(list))?;
+        Ok(channels.into_iter().map(|channel| (channel, None)).collect())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        Deserialize::deserialize(de::value::MapAccessDeserializer::new(map))
+    }
+}

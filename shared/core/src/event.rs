@@ -1,0 +1,121 @@
+//! An event, as it is stored.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, value::RawValue};
+
+use crate::buffer::{BufferId, Channel, Lane};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct EventId {
+    pub source: String,
+    pub id: String,
+}
+
+/// An event's place among all events: by time, then by request, then by place in the batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Arrival {
+    pub at: Timestamp,
+    pub request: u64,
+    pub place: u16,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Event {
+    pub source: String,
+    pub id: String,
+    pub name: String,
+    /// When it happened, on our clock.
+    pub timestamp: Timestamp,
+    pub arrival: Arrival,
+    /// Until when a repeat is sure to be recognised. The row may outlive this, if it is still waiting in a buffer.
+    pub expires: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub anonymous_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub element_type: Option<String>,
+    /// A JSON object, byte for byte as it came, so that no number loses a digit.
+    pub properties: Box<RawValue>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub recipients: BTreeSet<String>,
+    /// The profiles and channels that took it. A repeat goes the same way, whatever the config says by then.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub routes: Vec<(String, Channel)>,
+}
+
+impl Event {
+    pub fn key(&self) -> EventId {
+        EventId { source: self.source.clone(), id: self.id.clone() }
+    }
+
+    /// Whether `other`, which has the same id, is a repeat and not a different event.
+    pub fn is_repeated_by(&self, other: &Event) -> bool {
+        self.name == other.name && self.recipients == other.recipients
+    }
+
+    /// Every buffer that it enters on arrival.
+    pub fn buffers(&self) -> impl Iterator<Item = BufferId> {
+        self.recipients.iter().flat_map(|recipient| {
+            self.routes.iter().map(|(profile, channel)| BufferId {
+                recipient: recipient.clone(),
+                profile: profile.clone(),
+                channel: *channel,
+                lane: Lane::Main,
+            })
+        })
+    }
+
+    /// A field as text, so that `42` and `"42"` are alike. Null counts as missing.
+    pub fn field(&self, path: &FieldPath) -> Option<String> {
+        match path {
+            FieldPath::Name => Some(self.name.clone()),
+            FieldPath::Source => Some(self.source.clone()),
+            FieldPath::UserId => self.user_id.clone(),
+            FieldPath::ElementType => self.element_type.clone(),
+            FieldPath::Property(steps) => {
+                let json = steps.iter().try_fold(&*self.properties, |object, step| {
+                    serde_json::from_str::<BTreeMap<String, &RawValue>>(object.get()).ok()?.remove(step)
+                })?;
+                match serde_json::from_str(json.get()).ok()? {
+                    Value::Null => None,
+                    Value::String(text) => Some(text),
+                    // Ids past 64 bits would collide as floats. Some languages write 42 as 42.0.
+                    Value::Number(_) => Some(json.get().strip_suffix(".0").unwrap_or(json.get()).to_owned()),
+                    other => Some(other.to_string()),
+                }
+            }
+        }
+    }
+}
+
+/// Names a field of an event in the config, such as `properties.thread`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub enum FieldPath {
+    Name,
+    Source,
+    UserId,
+    ElementType,
+    Property(Vec<String>),
+}
+
+impl TryFrom<String> for FieldPath {
+    type Error = String;
+
+    fn try_from(path: String) -> Result<Self, String> {
+        match path.split('.').collect::<Vec<_>>().as_slice() {
+            ["name"] => Ok(Self::Name),
+            ["source"] => Ok(Self::Source),
+            ["user_id"] => Ok(Self::UserId),
+            ["element_type"] => Ok(Self::ElementType),
+            ["properties", steps @ ..] if !steps.is_empty() && !steps.contains(&"") => {
+                Ok(Self::Property(steps.iter().map(|step| (*step).to_owned()).collect()))
+            }
+            _ => Err(format!("{path:?} is not a field: use name, source, user_id, element_type or properties.KEY")),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The fold: from a period's entries to a manifest that gives each of them one outcome.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    buffer::{Entry, EntryId},
+    config::Profile,
+    marker::Markers,
+    schedule::Cadence,
+    text::display_as_serde,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// Still in its buffer. No manifest has this.
+    Pending,
+    Included,
+    Deduplicated,
+    Spilled,
+    Seen,
+    Retracted,
+    OwnAction,
+    Quarantined,
+}
+
+display_as_serde!(Outcome);
+
+impl Outcome {
+    /// Whether the digest tells the recipient of the event, by itself or in another's count.
+    pub fn is_shown(self) -> bool {
+        matches!(self, Self::Included | Self::Deduplicated)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    pub entry: Entry,
+    pub outcome: Outcome,
+}
+
+/// Lines in order of arrival.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Manifest {
+    pub lines: Vec<Line>,
+}
+
+/// One thing in a digest: the latest of the events that share a dedup key, and how many they are.
+#[derive(Clone, Copy, Debug)]
+pub struct Item<'a> {
+    pub entry: &'a Entry,
+    pub count: usize,
+}
+
+impl Manifest {
+    /// Clears, dedups and caps.
+    pub fn fold(mut entries: Vec<Entry>, markers: &Markers, profile: &Profile, cadence: Cadence) -> Self {
+        entries.sort_by_key(|entry| entry.traits.as_ref().map(|traits| traits.arrival));
+        let lines = entries.into_iter().map(|entry| {
+            let outcome = match &entry.traits {
+                None => Outcome::Quarantined,
+                Some(traits) if traits.own_action && !profile.notify_actor => Outcome::OwnAction,
+                Some(_) => Outcome::Included,
+            };
+            Line { entry, outcome }
+        });
+        let mut manifest = Self { lines: lines.collect() };
+        manifest.clear(markers);
+        // A weekly or monthly digest has nowhere to spill.
+        if !matches!(cadence, Cadence::Weekly | Cadence::Monthly) {
+            for place in manifest.groups().into_iter().skip(profile.max_buffer_events.get()).flatten() {
+                manifest.lines[place].outcome = Outcome::Spilled;
+            }
+        }
+        manifest
+    }
+
+    /// Drops what has been retracted or seen.
+    pub fn clear(&mut self, markers: &Markers) {
+        self.drop_shown(|entry| {
+            let traits = entry.traits.as_ref()?;
+            if markers.retracted.contains(&entry.id.event) {
+                return Some(Outcome::Retracted);
+            }
+            markers.has_seen(traits.dedup_key.as_ref()?, traits.arrival).then_some(Outcome::Seen)
+        });
+    }
+
+    pub fn quarantine(&mut self, unfit: &BTreeSet<EntryId>) {
+        self.drop_shown(|entry| unfit.contains(&entry.id).then_some(Outcome::Quarantined));
+    }
+
+    /// If the event that stood for others is dropped, the one before it takes its place.
+    fn drop_shown(&mut self, verdict: impl Fn(&Entry) -> Option<Outcome>) {
+        for line in self.lines.iter_mut().filter(|line| line.outcome.is_shown()) {
+            line.outcome = verdict(&line.entry).unwrap_or(Outcome::Deduplicated);
+        }
+        for group in self.groups() {
+            self.lines[group[group.len() - 1]].outcome = Outcome::Included;
+        }
+    }
+
+    /// The places of the shown lines that share a dedup key, in order of each key's first arrival.
+    fn groups(&self) -> Vec<Vec<usize>> {
+        let mut groups: Vec<Vec<usize>> = Vec::new();
+        let mut by_key = BTreeMap::new();
+        for (place, line) in self.lines.iter().enumerate().filter(|(_, line)| line.outcome.is_shown()) {
+            let key = line.entry.traits.as_ref().and_then(|traits| traits.dedup_key.as_ref());
+            let group = key.map_or(groups.len(), |key| *by_key.entry(key).or_insert(groups.len()));
+            match groups.get_mut(group) {
+                Some(places) => places.push(place),
+                None => groups.push(vec![place]),
+            }
+        }
+        groups
+    }
+
+    pub fn items(&self) -> Vec<Item<'_>> {
+        let item = |group: Vec<usize>| Item { entry: &self.lines[group[group.len() - 1]].entry, count: group.len() };
+        self.groups().into_iter().map(item).collect()
+    }
+
+    pub fn shown(&self) -> impl Iterator<Item = &Entry> {
+        self.lines.iter().filter(|line| line.outcome.is_shown()).map(|line| &line.entry)
+    }
+
+    pub fn counts(&self) -> BTreeMap<Outcome, usize> {
+        let mut counts = BTreeMap::new();
+        for line in &self.lines {
+            *counts.entry(line.outcome).or_default() += 1;
+        }
+        counts
+    }
+}

@@ -1,0 +1,217 @@
+//! Reads the body of `POST /v1/events`, and judges each event on its own.
+
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, value::RawValue};
+
+use crate::{
+    config::{Config, Source},
+    event::{Arrival, Event},
+    limits,
+    recipient::RecipientPatch,
+    retention,
+    text::{check_id, clip},
+};
+
+/// Events stay unparsed here, so that nothing in one of them can make the whole body unreadable.
+#[derive(Debug, Deserialize)]
+pub struct Batch<'a> {
+    #[serde(borrow)]
+    pub events: Vec<&'a RawValue>,
+    pub sent_at: Option<Timestamp>,
+    pub recipient_token: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    InvalidEvent,
+    InvalidRecipient,
+    ElementTypeNotAllowed,
+    RecipientsNotAllowed,
+    NoProfile,
+    IdConflict,
+    TooOld,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Rejection {
+    pub index: usize,
+    pub id: Option<String>,
+    pub code: Code,
+    pub detail: String,
+}
+
+impl Rejection {
+    /// Names the item by its id too, if it has one that can be read.
+    pub fn of(index: usize, item: &RawValue, code: Code, detail: String) -> Self {
+        #[derive(Deserialize)]
+        struct Named {
+            id: String,
+        }
+        let id = read_object::<Named>(item.get()).ok().map(|named| clip(&named.id, limits::ID_BYTES));
+        Self { index, id, code, detail: clip(&detail, 500) }
+    }
+}
+
+/// A valid event, with those of its recipients that were given as objects.
+#[derive(Debug)]
+pub struct Candidate {
+    pub event: Event,
+    pub described: Vec<RecipientPatch>,
+}
+
+/// An unknown field is refused: with `recipient` for `recipients`, a notification would otherwise vanish.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Posted<'a> {
+    id: String,
+    name: String,
+    timestamp: Option<Timestamp>,
+    user_id: Option<String>,
+    anonymous_id: Option<String>,
+    element_type: Option<String>,
+    #[serde(borrow)]
+    properties: Option<&'a RawValue>,
+    #[serde(borrow)]
+    recipients: Option<Vec<&'a RawValue>>,
+}
+
+/// What the events of one request have in common.
+pub struct Intake<'a> {
+    pub config: &'a Config,
+    pub source_name: &'a str,
+    pub source: &'a Source,
+    pub now: Timestamp,
+    pub request: u64,
+    pub sent_at: Option<Timestamp>,
+}
+
+impl Intake<'_> {
+    pub fn judge(&self, index: usize, json: &RawValue) -> Result<Candidate, Rejection> {
+        self.candidate(index, json.get()).map_err(|(code, detail)| Rejection::of(index, json, code, detail))
+    }
+
+    fn candidate(&self, index: usize, json: &str) -> Result<Candidate, (Code, String)> {
+        let invalid = |detail| (Code::InvalidEvent, detail);
+        let posted = read_event(json).map_err(invalid)?;
+        let listed = posted.recipients.unwrap_or_default();
+        let notifies = !listed.is_empty();
+        if notifies && self.source.is_browser() {
+            return Err((Code::RecipientsNotAllowed, "only a server source may post events with recipients".into()));
+        }
+        if let Some(kind) = posted.element_type.as_ref().filter(|kind| !self.config.element_types.contains(kind)) {
+            let allowed = self.config.element_types.join(", ");
+            return Err((Code::ElementTypeNotAllowed, format!("element_type {kind:?} is not one of: {allowed}")));
+        }
+        let (recipients, described) = self.read_recipients(&listed).map_err(invalid)?;
+        let routes = if notifies { self.config.routes(&posted.name) } else { Vec::new() };
+        if notifies && routes.is_empty() {
+            return Err((Code::NoProfile, format!("it has recipients, but no profile takes {:?}", posted.name)));
+        }
+
+        let skew = self.sent_at.map_or(SignedDuration::ZERO, |sent_at| self.now.duration_since(sent_at));
+        let timestamp = posted.timestamp.map_or(Ok(self.now), |timestamp| timestamp.checked_add(skew));
+        let timestamp = timestamp.map_err(|_| invalid("timestamp is out of range once corrected by sent_at".into()))?;
+        let life = retention::event_life(self.config.retention_of(self.source), notifies);
+        if notifies && timestamp < self.now - life {
+            let days = life.as_hours() / 24;
+            return Err((
+                Code::TooOld,
+                format!("timestamp is over {days} days old, so a repeat could be mailed twice"),
+            ));
+        }
+
+        let event = Event {
+            source: self.source_name.to_owned(),
+            id: posted.id,
+            name: posted.name,
+            timestamp,
+            arrival: Arrival { at: self.now, request: self.request, place: index as u16 },
+            expires: self.now + life,
+            user_id: posted.user_id,
+            anonymous_id: posted.anonymous_id,
+            element_type: posted.element_type,
+            properties: posted.properties.map_or_else(empty_object, RawValue::to_owned),
+            recipients,
+            routes,
+        };
+        Ok(Candidate { event, described })
+    }
+
+    fn read_recipients(&self, listed: &[&RawValue]) -> Result<(BTreeSet<String>, Vec<RecipientPatch>), String> {
+        if listed.len() > limits::RECIPIENTS_PER_EVENT {
+            return Err(format!("it has {} recipients; the limit is {}", listed.len(), limits::RECIPIENTS_PER_EVENT));
+        }
+        let (mut ids, mut described) = (BTreeSet::new(), Vec::new());
+        for (place, json) in listed.iter().map(|json| json.get()).enumerate() {
+            let within = |wrong: String| format!("recipients[{place}]: {wrong}");
+            if json.starts_with('{') {
+                let patch = RecipientPatch::from_server(json, self.config).map_err(within)?;
+                ids.insert(patch.id.clone());
+                described.push(patch);
+            } else {
+                let id: String = serde_json::from_str(json)
+                    .map_err(|_| within("must be an id in quotes, or an object with an id".into()))?;
+                check_id(&id).map_err(|wrong| within(format!("id {wrong}")))?;
+                ids.insert(id);
+            }
+        }
+        Ok((ids, described))
+    }
+}
+
+fn empty_object() -> Box<RawValue> {
+    RawValue::from_string("{}".to_owned()).expect("{} is JSON")
+}
+
+fn read_event(json: &str) -> Result<Posted<'_>, String> {
+    if json.len() > limits::EVENT_BYTES {
+        return Err(format!("it has {} bytes; the limit is {}", json.len(), limits::EVENT_BYTES));
+    }
+    let mut posted: Posted = read_object(json)?;
+    for optional in [&mut posted.user_id, &mut posted.anonymous_id] {
+        optional.take_if(|text| text.is_empty());
+    }
+    let texts = [
+        ("id", Some(&posted.id)),
+        ("name", Some(&posted.name)),
+        ("user_id", posted.user_id.as_ref()),
+        ("anonymous_id", posted.anonymous_id.as_ref()),
+    ];
+    for (field, text) in texts {
+        text.map_or(Ok(()), |text| check_id(text)).map_err(|wrong| format!("{field} {wrong}"))?;
+    }
+    if let Some(properties) = posted.properties {
+        let properties: Value = read_object(properties.get()).map_err(|wrong| format!("properties: {wrong}"))?;
+        if depth(&properties) > limits::NESTING {
+            return Err(format!("properties are nested {} deep; the limit is {}", depth(&properties), limits::NESTING));
+        }
+    }
+    Ok(posted)
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+/// Reads a JSON object. The error names the field that is wrong.
+pub fn read_object<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {
+    // serde would take an array for a struct's fields in order.
+    if !json.trim_start().starts_with('{') {
+        return Err("must be a JSON object".to_owned());
+    }
+    // Tracking the path costs time on every field, so it is done only once there is something to explain.
+    serde_json::from_str(json).map_err(|error| {
+        match serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json)) {
+            Err(located) => located.to_string(),
+            Ok(_) => error.to_string(),
+        }
+    })
+}

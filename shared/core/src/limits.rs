@@ -1,0 +1,22 @@
+//! Every limit on what callers send. `docs/http-api.md` lists them for users.
+
+/// Under Lambda's 6 MB even when the gateway encodes the body as base64.
+pub const BODY_BYTES: usize = 4_000_000;
+pub const EVENTS_PER_REQUEST: usize = 400;
+pub const EVENT_BYTES: usize = 32_000;
+/// Levels of objects and arrays in `properties`, itself included.
+pub const NESTING: usize = 20;
+pub const RECIPIENTS_PER_EVENT: usize = 1_000;
+/// Pairs of an event and a recipient: what a new table can write before the gateway gives up on the request.
+pub const DELIVERIES_PER_REQUEST: usize = 20_000;
+pub const RECIPIENTS_PER_REQUEST: usize = 1_000;
+/// Ids in one lookup or retraction.
+pub const IDS_PER_REQUEST: usize = 10_000;
+/// Ids and names become parts of keys, which DynamoDB limits to 1,024 bytes.
+pub const ID_BYTES: usize = 256;
+/// Names of sources and profiles.
+pub const CONFIG_NAME_BYTES: usize = 64;
+/// Each of a digest's text, HTML and in-app items. Gmail clips a mail at about 102 kB.
+pub const RENDERED_BYTES: usize = 90_000;
+/// More items than this never fit in [`RENDERED_BYTES`] readably, so their events are not even read.
+pub const ITEMS_SHOWN: usize = 500;

@@ -1,0 +1,198 @@
+//! The people that events concern, and how servers and they themselves change their settings.
+
+use std::{collections::BTreeMap, fmt, str::FromStr};
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{
+    address::Address,
+    buffer::{BufferId, Channel, Lane},
+    config::Config,
+    schedule::{Cadence, QuietHours, Schedule, Zone},
+    text::{check_id, clip, serde_as_text},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Preference {
+    Off,
+    Every(Cadence),
+}
+
+impl FromStr for Preference {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "off" => Ok(Self::Off),
+            _ => text.parse().map(Self::Every).map_err(|wrong| format!("{wrong}, or off")),
+        }
+    }
+}
+
+impl fmt::Display for Preference {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Off => formatter.write_str("off"),
+            Self::Every(cadence) => cadence.fmt(formatter),
+        }
+    }
+}
+
+serde_as_text!(Preference);
+
+/// The settings that both a server and the recipient may set.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Choices {
+    pub timezone: Option<Zone>,
+    pub quiet_hours: Option<QuietHours>,
+    pub preferences: BTreeMap<String, BTreeMap<Channel, Preference>>,
+}
+
+/// One that no server has described yet is the default with an id: it has buffers, but no address.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Recipient {
+    pub id: String,
+    pub email: Option<Address>,
+    pub name: Option<String>,
+    pub locale: Option<String>,
+    #[serde(flatten)]
+    pub given: Choices,
+    /// What the recipient chose. It wins, and no server can overwrite it.
+    pub own_choices: Choices,
+}
+
+impl Recipient {
+    pub fn unknown(id: &str) -> Self {
+        Self { id: id.to_owned(), ..Self::default() }
+    }
+
+    fn choice<'a, T>(&'a self, pick: impl Fn(&'a Choices) -> Option<T>) -> Option<T> {
+        pick(&self.own_choices).or_else(|| pick(&self.given))
+    }
+
+    pub fn quiet_hours(&self) -> Option<QuietHours> {
+        self.choice(|choices| choices.quiet_hours)
+    }
+
+    pub fn preference(&self, buffer: &BufferId) -> Option<Preference> {
+        self.choice(|choices| choices.preferences.get(&buffer.profile)?.get(&buffer.channel).copied())
+    }
+
+    /// A buffer that is switched off still closes, on the profile's cadence, so that its events get an outcome.
+    pub fn schedule<'a>(&'a self, config: &'a Config, buffer: &BufferId) -> Schedule<'a> {
+        let profile = config.profile(&buffer.profile);
+        let cadence = match (buffer.lane, self.preference(buffer)) {
+            (Lane::Overflow, _) => Cadence::Weekly,
+            (Lane::Main, Some(Preference::Every(cadence))) => cadence,
+            (Lane::Main, _) => profile.cadence_of(buffer.channel),
+        };
+        let zone = self.choice(|choices| choices.timezone.as_ref()).unwrap_or(&profile.cutoff.timezone);
+        Schedule { cadence, rule: &profile.cutoff, zone }
+    }
+}
+
+/// A field that is left out stays as it is (`None`); null clears it (`Some(None)`).
+type Change<T> = Option<Option<T>>;
+
+fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Change<T>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}
+
+fn change<T: Clone>(field: &mut Option<T>, change: &Change<T>) {
+    if let Some(value) = change {
+        field.clone_from(value);
+    }
+}
+
+type PreferenceChanges = BTreeMap<String, Option<BTreeMap<Channel, Option<Preference>>>>;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RecipientPatch {
+    pub id: String,
+    #[serde(deserialize_with = "given")]
+    email: Change<Address>,
+    #[serde(deserialize_with = "given")]
+    name: Change<String>,
+    #[serde(deserialize_with = "given")]
+    locale: Change<String>,
+    #[serde(deserialize_with = "given")]
+    timezone: Change<Zone>,
+    #[serde(deserialize_with = "given")]
+    quiet_hours: Change<QuietHours>,
+    #[serde(deserialize_with = "given")]
+    preferences: Change<PreferenceChanges>,
+}
+
+impl RecipientPatch {
+    /// Reads what a server says of a recipient.
+    pub fn from_server(json: &str, config: &Config) -> Result<Self, String> {
+        let patch = Self::read(json, config)?;
+        check_id(&patch.id).map_err(|wrong| format!("id {wrong}"))?;
+        for (field, value) in [("name", &patch.name), ("locale", &patch.locale)] {
+            if let Some(Some(text)) = value.as_ref().filter(|value| value.as_deref() != Some("")) {
+                check_id(text).map_err(|wrong| format!("{field} {wrong}"))?;
+            }
+        }
+        Ok(patch)
+    }
+
+    /// Reads what a recipient chooses for itself.
+    pub fn from_recipient(json: &str, config: &Config) -> Result<Self, String> {
+        let patch = Self::read(json, config)?;
+        if !patch.id.is_empty() || patch.email.is_some() || patch.name.is_some() || patch.locale.is_some() {
+            return Err("a recipient may set only timezone, quiet_hours and preferences".to_owned());
+        }
+        Ok(patch)
+    }
+
+    fn read(json: &str, config: &Config) -> Result<Self, String> {
+        let patch: Self = crate::intake::read_object(json)?;
+        if patch.quiet_hours.flatten().is_some_and(|quiet| quiet.start == quiet.end) {
+            return Err("quiet_hours start and end at the same time; use null for none".to_owned());
+        }
+        // A misspelt profile would otherwise be an opt-out that silently does nothing.
+        let mut set = patch.preferences.iter().flatten().flatten().filter(|(_, channels)| channels.is_some());
+        if let Some((name, _)) = set.find(|(name, _)| !config.profiles.contains_key(*name)) {
+            return Err(format!("preferences name the profile {:?}, which is not in the config", clip(name, 64)));
+        }
+        Ok(patch)
+    }
+
+    /// Whether it gives nothing but the id.
+    pub fn is_bare(&self) -> bool {
+        *self == Self { id: self.id.clone(), ..Self::default() }
+    }
+
+    /// Whether the recipient's open buffers may have new cutoffs afterwards.
+    pub fn touches_schedule(&self) -> bool {
+        self.timezone.is_some() || self.preferences.is_some()
+    }
+
+    pub fn apply_for_server(&self, recipient: &mut Recipient) {
+        change(&mut recipient.email, &self.email);
+        change(&mut recipient.name, &self.name);
+        change(&mut recipient.locale, &self.locale);
+        self.apply_to(&mut recipient.given);
+    }
+
+    pub fn apply_to(&self, choices: &mut Choices) {
+        change(&mut choices.timezone, &self.timezone);
+        change(&mut choices.quiet_hours, &self.quiet_hours);
+        let Some(profiles) = &self.preferences else { return };
+        let Some(profiles) = profiles else { return choices.preferences.clear() };
+        for (profile, channels) in profiles {
+            let set = choices.preferences.entry(profile.clone()).or_default();
+            if channels.is_none() {
+                set.clear();
+            }
+            for (channel, preference) in channels.iter().flatten() {
+                match preference {
+                    Some(preference) => set.insert(*channel, *preference),
+                    None => set.remove(channel),
+                };
+            }
+        }
+        choices.preferences.retain(|_, set| !set.is_empty());
+    }
+}

@@ -1,0 +1,37 @@
+//! How long rows live. A row that goes too early loses or doubles mail, so these depend on each other.
+
+use jiff::{SignedDuration, Timestamp};
+
+pub const fn days(days: i64) -> SignedDuration {
+    SignedDuration::from_hours(24 * days)
+}
+
+/// An entry only points to its event, which must outlast the longest wait.
+const NOTIFICATION: SignedDuration = days(60);
+/// A month in a buffer, then a week and a day as an unfinished digest, and some slack.
+const LONGEST_WAIT: SignedDuration = days(45);
+/// DynamoDB deletes expired rows days late and in no order.
+const TTL_LAG: SignedDuration = days(14);
+/// From the end of its digest.
+pub const RENDERED: SignedDuration = days(14);
+pub const STATS: SignedDuration = days(400);
+pub const RECIPIENT_TOKEN: SignedDuration = SignedDuration::from_hours(1);
+
+pub fn event_life(retention: SignedDuration, has_recipients: bool) -> SignedDuration {
+    if has_recipients { retention.max(NOTIFICATION) } else { retention }
+}
+
+/// Whether an event that expires then could be gone before an entry that is waiting now has been sent.
+pub fn may_expire_waiting(expires: Timestamp, now: Timestamp) -> bool {
+    expires < now + LONGEST_WAIT
+}
+
+/// The new expiry of such an event.
+pub fn extended(now: Timestamp) -> Timestamp {
+    now + NOTIFICATION
+}
+
+/// The expiry of a manifest or a marker. Only these stop an event from being mailed, so they outlive it.
+pub fn outliving(event_expires: Timestamp, now: Timestamp) -> Timestamp {
+    event_expires.max(extended(now)) + TTL_LAG
+}

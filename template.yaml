@@ -1,0 +1,682 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: Sheaf, an event collector and notification-digest service
+
+Parameters:
+  ConfigFile:
+    Type: String
+    Default: example.yaml
+    Description: The file in config/ to run with
+  ApiRateLimit:
+    Type: Number
+    Default: 200
+    MinValue: 1
+    Description: Requests a second that the gateway lets through, from all callers together
+  ApiBurstLimit:
+    Type: Number
+    Default: 400
+    MinValue: 1
+    Description: Requests that the gateway lets through at once
+  SenderWorkers:
+    Type: Number
+    Default: 4
+    MinValue: 2
+    MaxValue: 100
+    Description: Senders that may run at once. However many there are, they share the SES rate
+  LogRetentionDays:
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 180, 365]
+
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Handler: bootstrap
+    Architectures: [x86_64]
+    Layers: [!Ref ConfigLayer]
+    Environment:
+      Variables:
+        SHEAF_CONFIG: !Sub /opt/${ConfigFile}
+        SHEAF_STACK: !Ref AWS::StackName
+        SHEAF_TABLE: !Ref Table
+        # `sam local` sets only those variables that are declared. events/env.json fills these; here they mean nothing.
+        AWS_ENDPOINT_URL_DYNAMODB: !Ref AWS::NoValue
+        AWS_ENDPOINT_URL_SQS: !Ref AWS::NoValue
+        AWS_ENDPOINT_URL_SESV2: !Ref AWS::NoValue
+        AWS_ENDPOINT_URL_CLOUDWATCH: !Ref AWS::NoValue
+
+Resources:
+  ConfigLayer:
+    Type: AWS::Serverless::LayerVersion
+    Properties:
+      Description: Sheaf's config and templates
+      ContentUri: config/
+      RetentionPolicy: Delete
+
+  # shared/aws/src/store/table.rs states this shape, and a test holds the two together.
+  Table:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      TimeToLiveSpecification: {AttributeName: expires_at, Enabled: true}
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+        - {AttributeName: due_pk, AttributeType: S}
+        - {AttributeName: due_sk, AttributeType: S}
+        - {AttributeName: day_pk, AttributeType: S}
+        - {AttributeName: day_sk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      GlobalSecondaryIndexes:
+        - IndexName: due
+          KeySchema:
+            - {AttributeName: due_pk, KeyType: HASH}
+            - {AttributeName: due_sk, KeyType: RANGE}
+          Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [due_since]}
+        - IndexName: day
+          KeySchema:
+            - {AttributeName: day_pk, KeyType: HASH}
+            - {AttributeName: day_sk, KeyType: RANGE}
+          Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [user_id]}
+
+  KeysAreReadOnly:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: No function can give out a key to Sheaf
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Action: [dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:BatchWriteItem]
+            Resource: !GetAtt Table.Arn
+            Condition:
+              ForAnyValue:StringEquals: {dynamodb:LeadingKeys: [keyring]}
+
+  # The gateway sets no CORS, which would replace the function's own headers.
+  HttpApi:
+    Type: AWS::ApiGatewayV2::Api
+    Properties:
+      Name: !Ref AWS::StackName
+      ProtocolType: HTTP
+
+  HttpApiIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ApiFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  HttpApiRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: $default
+      Target: !Sub integrations/${HttpApiIntegration}
+
+  # Any other stage would put its name before every path.
+  HttpApiStage:
+    Type: AWS::ApiGatewayV2::Stage
+    Properties:
+      ApiId: !Ref HttpApi
+      StageName: $default
+      AutoDeploy: true
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref ApiRateLimit
+        ThrottlingBurstLimit: !Ref ApiBurstLimit
+
+  HttpApiPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref ApiFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  ApiFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: sheaf-api}
+    Properties:
+      Description: Takes events in, and answers questions about them
+      CodeUri: .
+      Role: !GetAtt ApiRole.Arn
+      LoggingConfig: {LogGroup: !Ref ApiLogs}
+      Timeout: 29
+      MemorySize: 512
+      Environment:
+        Variables:
+          SHEAF_QUEUE_URL: !Ref DigestQueue
+
+  ApiLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  ApiRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns: [!Ref KeysAreReadOnly]
+      Policies:
+        - PolicyName: api
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt ApiLogs.Arn
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PutItem
+                  - dynamodb:UpdateItem
+                  - dynamodb:BatchWriteItem
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action:
+                  - dynamodb:Query
+                Resource:
+                  - !Sub ${Table.Arn}/index/due
+                  - !Sub ${Table.Arn}/index/day
+              # For an operator's flush and retry.
+              - Effect: Allow
+                Action:
+                  - sqs:SendMessage
+                Resource: !GetAtt DigestQueue.Arn
+
+  CutoffFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: sheaf-cutoff}
+    Properties:
+      Description: Closes the buffers that are due
+      CodeUri: .
+      Role: !GetAtt CutoffRole.Arn
+      LoggingConfig: {LogGroup: !Ref CutoffLogs}
+      Timeout: 120
+      MemorySize: 1024
+      Environment:
+        Variables:
+          SHEAF_QUEUE_URL: !Ref DigestQueue
+      Events:
+        # In UTC, every minute. The function works out each recipient's local cutoffs.
+        Tick:
+          Type: Schedule
+          Properties:
+            Schedule: rate(1 minute)
+
+  CutoffLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  CutoffRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns: [!Ref KeysAreReadOnly]
+      Policies:
+        - PolicyName: cutoff
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt CutoffLogs.Arn
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PutItem
+                  - dynamodb:UpdateItem
+                  - dynamodb:DeleteItem
+                  - dynamodb:BatchWriteItem
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action:
+                  - dynamodb:Query
+                Resource: !Sub ${Table.Arn}/index/due
+              - Effect: Allow
+                Action:
+                  - sqs:SendMessage
+                Resource: !GetAtt DigestQueue.Arn
+
+  DigestQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      VisibilityTimeout: 720 # six times the sender's timeout
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt DigestDeadLetters.Arn
+        maxReceiveCount: 10
+
+  DigestDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  SenderFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: sheaf-sender}
+    Properties:
+      Description: Renders a digest and delivers it once
+      CodeUri: .
+      Role: !GetAtt SenderRole.Arn
+      LoggingConfig: {LogGroup: !Ref SenderLogs}
+      Timeout: 120
+      MemorySize: 512
+      Environment:
+        Variables:
+          SHEAF_API_URL: !GetAtt HttpApi.ApiEndpoint
+          SHEAF_CONFIGURATION_SET: !Ref ConfigurationSet
+          SHEAF_QUEUE_URL: !Ref DigestQueue
+          SHEAF_RECEIPT_QUEUE_NAME: !GetAtt ReceiptQueue.QueueName
+          SHEAF_RECEIPT_DEAD_LETTERS_URL: !Ref ReceiptDeadLetters
+      Events:
+        Digests:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt DigestQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref SenderWorkers}
+
+  SenderLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  SenderRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns: [!Ref KeysAreReadOnly]
+      Policies:
+        - PolicyName: sender
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt SenderLogs.Arn
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PutItem
+                  - dynamodb:UpdateItem
+                  - dynamodb:BatchWriteItem
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action:
+                  - sqs:ReceiveMessage
+                  - sqs:DeleteMessage
+                  - sqs:ChangeMessageVisibility
+                  - sqs:GetQueueAttributes
+                Resource: !GetAtt DigestQueue.Arn
+              - Effect: Allow
+                Action:
+                  - sqs:GetQueueAttributes
+                Resource: !GetAtt ReceiptDeadLetters.Arn
+              # The sender's identity is named in the config, and in the sandbox SES checks the recipient's too.
+              - Effect: Allow
+                Action:
+                  - ses:SendEmail
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:identity/*
+                  - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:configuration-set/${ConfigurationSet}
+              # These two only read, and IAM cannot narrow them to a resource.
+              - Effect: Allow
+                Action:
+                  - ses:GetAccount
+                  - cloudwatch:GetMetricStatistics
+                Resource: "*"
+
+  ConfigurationSet:
+    Type: AWS::SES::ConfigurationSet
+
+  # Through SNS, because SES's delivery to EventBridge is only best effort.
+  ReceiptDestination:
+    Type: AWS::SES::ConfigurationSetEventDestination
+    DependsOn: ReceiptTopicPolicy
+    Properties:
+      ConfigurationSetName: !Ref ConfigurationSet
+      EventDestination:
+        Enabled: true
+        MatchingEventTypes: [send, delivery, reject, bounce, complaint]
+        SnsDestination: {TopicARN: !Ref ReceiptTopic}
+
+  ReceiptTopic:
+    Type: AWS::SNS::Topic
+
+  ReceiptTopicPolicy:
+    Type: AWS::SNS::TopicPolicy
+    Properties:
+      Topics: [!Ref ReceiptTopic]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: ses.amazonaws.com}
+            Action: sns:Publish
+            Resource: !Ref ReceiptTopic
+            Condition:
+              StringEquals:
+                AWS:SourceAccount: !Ref AWS::AccountId
+                AWS:SourceArn: !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:configuration-set/${ConfigurationSet}
+
+  # A receipt that SNS cannot deliver becomes a dead letter too, so that its loss is never taken for silence.
+  ReceiptSubscription:
+    Type: AWS::SNS::Subscription
+    DependsOn: ReceiptQueuePolicy
+    Properties:
+      TopicArn: !Ref ReceiptTopic
+      Protocol: sqs
+      Endpoint: !GetAtt ReceiptQueue.Arn
+      RawMessageDelivery: true
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt ReceiptDeadLetters.Arn}
+
+  # A receipt that keeps failing must be a dead letter within five minutes: senders count on that.
+  ReceiptQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      VisibilityTimeout: 60 # six times the function's timeout
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt ReceiptDeadLetters.Arn
+        maxReceiveCount: 3
+
+  ReceiptDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  ReceiptQueuePolicy:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref ReceiptQueue, !Ref ReceiptDeadLetters]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: sns.amazonaws.com}
+            Action: sqs:SendMessage
+            # A queue's own policy reaches no further than that queue.
+            Resource: "*"
+            Condition:
+              ArnEquals: {aws:SourceArn: !Ref ReceiptTopic}
+
+  ReceiptsFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: sheaf-receipts}
+    Properties:
+      Description: Records what SES says became of each mail
+      CodeUri: .
+      Role: !GetAtt ReceiptsRole.Arn
+      LoggingConfig: {LogGroup: !Ref ReceiptsLogs}
+      Timeout: 10
+      MemorySize: 256
+      Events:
+        Receipts:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt ReceiptQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  ReceiptsLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  ReceiptsRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns: [!Ref KeysAreReadOnly]
+      Policies:
+        - PolicyName: receipts
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt ReceiptsLogs.Arn
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:PutItem
+                  - dynamodb:UpdateItem
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action:
+                  - sqs:ReceiveMessage
+                  - sqs:DeleteMessage
+                  - sqs:GetQueueAttributes
+                Resource: !GetAtt ReceiptQueue.Arn
+
+  # docs/operations.md says what to do about each alarm.
+  AlarmTopic:
+    Type: AWS::SNS::Topic
+
+  SilentSchedulerAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: No tick has finished for ten minutes, so no digest is being closed
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: Sheaf
+      MetricName: OldestOverdueSeconds
+      Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Statistic: SampleCount
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching
+
+  OverdueBufferAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A buffer is over 15 minutes past its cutoff
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: Sheaf
+      MetricName: OldestOverdueSeconds
+      Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Statistic: Maximum
+      Period: 1200
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 900
+      TreatMissingData: notBreaching
+
+  PendingAttemptsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: SES is refusing mail, or not answering
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: Sheaf
+      MetricName: PendingAttempts
+      Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Statistic: Sum
+      Period: 900
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 4
+      TreatMissingData: notBreaching
+
+  HeldDigestsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The SES account is at fault, and digests are being held back
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: Sheaf
+      MetricName: HeldDigests
+      Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Statistic: Sum
+      Period: 3600
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+
+  FailureRateAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Over 1% of the digests that ended have failed
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: Sheaf
+      MetricName: TerminalFailure
+      Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Statistic: Average
+      Period: 3600
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0.01
+      TreatMissingData: notBreaching
+
+  QuarantineAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Events were left out of a digest, because they could not be read or rendered
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: Sheaf
+      MetricName: QuarantinedEvents
+      Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Statistic: Sum
+      Period: 3600
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+
+  DigestDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The sender keeps failing on a message
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt DigestDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+
+  ReceiptDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A receipt was not recorded, and no mail with an unknown outcome is resent until it is
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt ReceiptDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 60
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+
+  ApiErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The API is failing requests
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: AWS/ApiGateway
+      MetricName: 5xx
+      Dimensions: [{Name: ApiId, Value: !Ref HttpApi}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Requests", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["AWS/ApiGateway", "Count", "ApiId", "${HttpApi}"],
+              ["AWS/ApiGateway", "4xx", "ApiId", "${HttpApi}"],
+              ["AWS/ApiGateway", "5xx", "ApiId", "${HttpApi}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "429s by limit", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["Sheaf", "ThrottledRequests", "Stack", "${AWS::StackName}", "Limit", "events_per_minute"],
+              ["Sheaf", "ThrottledRequests", "Stack", "${AWS::StackName}", "Limit", "events_per_day"],
+              ["Sheaf", "ThrottledRequests", "Stack", "${AWS::StackName}", "Limit", "events_per_minute_per_ip"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Events set aside", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["Sheaf", "RejectedEvents", "Stack", "${AWS::StackName}"],
+              ["Sheaf", "SpilledEvents", "Stack", "${AWS::StackName}"],
+              ["Sheaf", "QuarantinedEvents", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Oldest overdue buffer, in seconds", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["Sheaf", "OldestOverdueSeconds", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Held up", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["Sheaf", "PendingAttempts", "Stack", "${AWS::StackName}"],
+              ["Sheaf", "StuckBuffers", "Stack", "${AWS::StackName}"],
+              ["Sheaf", "HeldDigests", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Share of digests that fail", "region": "${AWS::Region}", "stat": "Average", "period": 300, "metrics": [
+              ["Sheaf", "TerminalFailure", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Messages waiting", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DigestQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${ReceiptQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DigestDeadLetters.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${ReceiptDeadLetters.QueueName}"]]}}
+        ]}
+
+Outputs:
+  ApiUrl:
+    Value: !GetAtt HttpApi.ApiEndpoint
+  TableName:
+    Description: For `sheaf keys --table`
+    Value: !Ref Table
+  AlarmTopic:
+    Description: Subscribe to this to hear of alarms
+    Value: !Ref AlarmTopic
