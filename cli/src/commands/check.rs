@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use anstream::println;
 use jiff::Timestamp;
 use sheaf_core::{
     config::{Config, ConfigError},

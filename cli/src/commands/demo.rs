@@ -1,3 +1,4 @@
+use anstream::println;
 use serde_json::{Value, from_value, json};
 
 use super::{Verdict, client::Client, dev, table};

@@ -1,5 +1,6 @@
 use std::{net::Ipv4Addr, path::PathBuf};
 
+use anstream::println;
 use anyhow::Context;
 use jiff::Timestamp;
 use sheaf_core::config::values::PublicUrl;

@@ -1,3 +1,4 @@
+use anstream::println;
 use anyhow::anyhow;
 use aws_config::BehaviorVersion;
 use jiff::Timestamp;

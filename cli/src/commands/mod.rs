@@ -1,4 +1,4 @@
-//! One module for each command.
+//! One module for each command. They print with anstream, which does not panic when `| head` closes the pipe.
 
 mod check;
 mod client;

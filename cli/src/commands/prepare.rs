@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use anstream::println;
 use anyhow::anyhow;
 use jiff::Timestamp;
 use sheaf_aws::{config_files::read_config, store::Store};

@@ -5,24 +5,24 @@ use std::collections::BTreeSet;
 use axum::Json;
 use serde::Deserialize;
 use serde_json::json;
-use sheaf_aws::store::InboxItem;
+use sheaf_aws::store::{Cursor, InboxItem};
 use sheaf_core::buffer::Token;
 
 use crate::{
     Answer, Shared,
     caller::Recipient,
-    input::{Body, Id, Query},
+    input::{Body, Query},
 };
 
 #[derive(Deserialize)]
 pub struct Paging {
-    cursor: Option<Id>,
+    cursor: Option<Cursor>,
 }
 
 pub async fn list(api: Shared, Recipient(id): Recipient, Query(paging): Query<Paging>) -> Answer {
     let store = &api.services.store;
     // In this order, a digest that arrives in between is not shown as read.
-    let page = store.inbox(&id, paging.cursor.as_ref().map(Id::as_str)).await?;
+    let page = store.inbox(&id, paging.cursor.as_ref()).await?;
     let unread = store.unread(&id).await?;
     let view = |item: &InboxItem| {
         let mut view = json!(item);

@@ -47,7 +47,7 @@ impl Body {
     }
 }
 
-/// An id or a cursor that is fit to be part of a key.
+/// An id that is fit to be part of a key.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Id(pub String);

@@ -58,7 +58,7 @@ impl Sender {
     async fn render(&self, draft: &Draft<'_>) -> anyhow::Result<Result<Option<Output>, Flaw>> {
         let config = &self.services.config;
         let mut items = draft.manifest.items();
-        items.truncate(config.profile(&draft.digest.buffer.profile).max_buffer_events.get().min(limits::ITEMS_SHOWN));
+        items.truncate(limits::ITEMS_SHOWN);
         if items.is_empty() {
             return Ok(Ok(None));
         }

@@ -27,7 +27,8 @@ pub fn read(input: impl Read, mut take: impl FnMut(Line) -> bool) -> io::Result<
         if bytes.len() == room && !bytes.ends_with(b"\n") {
             input.skip_until(b'\n')?;
         }
-        let bytes = bytes.trim_ascii();
+        // Files that were joined end to end each bring their own byte order mark.
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
         if !bytes.is_empty() && !take(Line { number, json: check(bytes) }) {
             break;
         }
@@ -46,8 +47,6 @@ fn check(bytes: &[u8]) -> Result<String, String> {
         return Err(format!("an event may have {} bytes, and this line has more", limits::EVENT_BYTES));
     }
     let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8; save the file as UTF-8")?;
-    // Files that were joined end to end each bring their own byte order mark.
-    let text = text.trim_start_matches('\u{feff}');
     match serde_json::from_str::<IgnoredAny>(text) {
         Ok(_) => Ok(text.to_owned()),
         Err(error) => Err(format!("it is not JSON: {}", error.to_string().replace("line 1 ", ""))),

@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use anstream::println;
 use anyhow::{Context, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use lines::Line;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 use sheaf_aws::{
     Services,
-    store::{Listing, Stored, concurrently},
+    store::{Cursor, Listing, Stored, concurrently},
 };
 use sheaf_core::{
     buffer::{Token, WakeUp},
@@ -17,11 +17,7 @@ use sheaf_core::{
 };
 
 use super::{Named, summary};
-use crate::{
-    Answer, Api, Problem, Shared,
-    caller::Operator,
-    input::{Body, Id},
-};
+use crate::{Answer, Api, Problem, Shared, caller::Operator, input::Body};
 
 /// After this a bulk request starts no new page, and answers with a cursor.
 const TIME_BOX: SignedDuration = SignedDuration::from_secs(10);
@@ -52,18 +48,18 @@ struct Bulk {
     force: bool,
     flush: bool,
     dry_run: bool,
-    cursor: Option<Id>,
+    cursor: Option<Cursor>,
 }
 
 pub async fn carry_over_all(api: Shared, _: Operator, body: Body) -> Answer {
     let Services { store, clock, .. } = &api.services;
     let bulk: Bulk = body.json()?;
     let (listing, started) = (Listing::FailedSince(bulk.since.unwrap_or(Timestamp::MIN)), clock.now());
-    let mut cursor = bulk.cursor.map(|cursor| cursor.0);
+    let mut cursor = bulk.cursor;
     let (mut carried, mut need_force): (Vec<Token>, Vec<Token>) = Default::default();
     let mut buffers = BTreeSet::new();
     loop {
-        let page = store.list_digests(listing, cursor.as_deref()).await?;
+        let page = store.list_digests(listing, cursor.as_ref()).await?;
         let matching = page.items.into_iter().filter(|digest| {
             digest.state() == State::Failed
                 && bulk.reason.is_none_or(|reason| digest.reason == Some(reason))

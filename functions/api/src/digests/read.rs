@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use sheaf_aws::{
     Services,
-    store::{Listing, Page, StoreError, concurrently},
+    store::{Cursor, Listing, Page, StoreError, concurrently},
 };
 use sheaf_core::{
     buffer::BufferId,
@@ -32,18 +32,18 @@ pub struct Filter {
     /// Only the buffers that could not be closed.
     #[serde(default)]
     stuck: bool,
-    cursor: Option<Id>,
+    cursor: Option<Cursor>,
 }
 
 pub async fn list(api: Shared, _: Operator, Query(filter): Query<Filter>) -> Answer {
     let store = &api.services.store;
-    let (recipient, cursor) = (filter.recipient.as_ref().map(Id::as_str), filter.cursor.map(|cursor| cursor.0));
+    let (recipient, cursor) = (filter.recipient.as_ref().map(Id::as_str), filter.cursor);
     let only_buffers = filter.stuck || filter.state == Some(State::Buffering);
     let buffers = match recipient {
         Some(recipient) if only_buffers || (filter.state.is_none() && cursor.is_none()) => {
             Page { items: store.open_buffers(recipient).await?, next_cursor: None }
         }
-        None if only_buffers => store.list_buffers(filter.stuck, cursor.as_deref()).await?,
+        None if only_buffers => store.list_buffers(filter.stuck, cursor.as_ref()).await?,
         _ => Page { items: Vec::new(), next_cursor: None },
     };
     let views = concurrently(buffers.items.iter().map(|buffer| api.view_buffer(buffer))).await?;
@@ -63,7 +63,7 @@ impl Api {
         &self,
         recipient: Option<&str>,
         state: Option<State>,
-        mut cursor: Option<String>,
+        mut cursor: Option<Cursor>,
     ) -> Result<Page<Digest>, StoreError> {
         let listing = match (recipient, state) {
             (Some(recipient), _) => Listing::OfRecipient(recipient),
@@ -73,7 +73,7 @@ impl Api {
         };
         let mut items = Vec::new();
         for _ in 0..PAGES_SEARCHED {
-            let page = self.services.store.list_digests(listing, cursor.as_deref()).await?;
+            let page = self.services.store.list_digests(listing, cursor.as_ref()).await?;
             items.extend(page.items.into_iter().filter(|digest| state.is_none_or(|state| digest.state() == state)));
             cursor = page.next_cursor;
             if cursor.is_none() || items.len() >= 100 {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sheaf_core::{buffer::Token, digest::Digest, render::Card};
 
 use super::{
-    Page, Result, Store, StoreError,
+    Cursor, Page, Result, Store, StoreError,
     calls::{Condition, rows},
     layout,
     row::Row,
@@ -45,7 +45,7 @@ impl Store {
     }
 
     /// Latest first.
-    pub async fn inbox(&self, recipient: &str, cursor: Option<&str>) -> Result<Page<InboxItem>> {
+    pub async fn inbox(&self, recipient: &str, cursor: Option<&Cursor>) -> Result<Page<InboxItem>> {
         let page = self.page(None, vec![layout::inbox(recipient)], cursor, 20).await?;
         let items = page.items.iter().filter_map(|row| row.value_if_sound().transpose()).collect::<Result<_>>()?;
         Ok(Page { items, next_cursor: page.next_cursor })

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use futures::{Stream, StreamExt, stream};
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use sheaf_core::{
     buffer::{BufferId, Token, WakeUp},
     digest::Digest,
+    text::check_id,
 };
 
 use super::{
@@ -39,7 +42,27 @@ pub enum Listing<'a> {
 #[derive(Debug)]
 pub struct Page<T> {
     pub items: Vec<T>,
-    pub next_cursor: Option<String>,
+    pub next_cursor: Option<Cursor>,
+}
+
+/// The sort key of a page's first row. Callers see it in a form that needs no escaping in a URL.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Cursor(String);
+
+impl From<Cursor> for String {
+    fn from(cursor: Cursor) -> Self {
+        BASE64_URL_SAFE_NO_PAD.encode(cursor.0)
+    }
+}
+
+impl TryFrom<String> for Cursor {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let key = BASE64_URL_SAFE_NO_PAD.decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        key.filter(|key| key.contains('#') && check_id(key).is_ok()).map(Self).ok_or("is not one that a list gave")
+    }
 }
 
 impl Store {
@@ -85,7 +108,7 @@ impl Store {
     }
 
     /// Latest first. A digest whose row is damaged is left out, so that it does not hide the others.
-    pub async fn list_digests(&self, listing: Listing<'_>, cursor: Option<&str>) -> Result<Page<Digest>> {
+    pub async fn list_digests(&self, listing: Listing<'_>, cursor: Option<&Cursor>) -> Result<Page<Digest>> {
         let (list, since) = match listing {
             Listing::All => (List::AllDigests, Timestamp::MIN),
             Listing::Unfinished => (List::UnfinishedDigests, Timestamp::MIN),
@@ -104,7 +127,7 @@ impl Store {
     }
 
     /// Buffers that have a wake-up: all of them, or only those that could not be closed.
-    pub async fn list_buffers(&self, only_stuck: bool, cursor: Option<&str>) -> Result<Page<BufferId>> {
+    pub async fn list_buffers(&self, only_stuck: bool, cursor: Option<&Cursor>) -> Result<Page<BufferId>> {
         let lists = if only_stuck { &[List::StuckWakeUps][..] } else { &[List::StuckWakeUps, List::WakeUps] };
         let shards = lists.iter().flat_map(|list| list.shards(Timestamp::MIN, Timestamp::MAX)).collect();
         let page = self.page(Some(&DUE), shards, cursor, PAGE).await?;
@@ -115,15 +138,15 @@ impl Store {
         Ok(Page { items, next_cursor: page.next_cursor })
     }
 
-    /// Merges shards, latest first. The cursor is the sort key of the next page's first row.
+    /// Merges shards, latest first.
     pub(super) async fn page(
         &self,
         index: Option<&Index>,
         mut shards: Vec<Range>,
-        cursor: Option<&str>,
+        cursor: Option<&Cursor>,
         size: usize,
     ) -> Result<Page<Row>> {
-        if let Some(cursor) = cursor {
+        if let Some(cursor) = cursor.map(|cursor| cursor.0.as_str()) {
             shards.retain(|shard| shard.from.as_str() <= cursor);
             shards.iter_mut().for_each(|shard| shard.to = shard.to.as_str().min(cursor).to_owned());
         }
@@ -132,7 +155,7 @@ impl Store {
         let mut items: Vec<Row> = concurrently(firsts).await?.into_iter().flatten().collect();
         let sort_key = index.map_or(PRIMARY.sort, |index| index.keys.sort);
         items.sort_by(|a, b| b.text(sort_key).cmp(&a.text(sort_key)));
-        let next_cursor = items.get(size).and_then(|row| row.text(sort_key)).map(str::to_owned);
+        let next_cursor = items.get(size).and_then(|row| row.text(sort_key)).map(|key| Cursor(key.to_owned()));
         items.truncate(size);
         Ok(Page { items, next_cursor })
     }

@@ -23,7 +23,7 @@ use aws_sdk_dynamodb::{Client, config::retry::RetryPartition};
 pub use buffers::BufferContents;
 pub use calls::{Stored, concurrently};
 pub use inbox::InboxItem;
-pub use indexes::{DueDigest, Listing, Page};
+pub use indexes::{Cursor, DueDigest, Listing, Page};
 pub use stats::{Admission, Stats, Tally};
 pub use wakeups::WakeUpState;
 

@@ -9,7 +9,7 @@ use jiff::SignedDuration;
 pub use profile::{OnUnknownOutcome, Profile};
 use serde::Deserialize;
 use serde_saphyr::{MessageFormatter, UserMessageFormatter};
-use values::{AddressPattern, Length, Origin, PublicUrl};
+use values::{AddressPattern, Origin, PublicUrl, Retention};
 
 use crate::{
     address::{Address, Mailbox},
@@ -21,23 +21,29 @@ use crate::{
 #[serde(deny_unknown_fields)]
 pub struct Config {
     pub public_url: Option<PublicUrl>,
-    #[serde(deserialize_with = "values::by_name")]
+    #[serde(deserialize_with = "sources")]
     pub sources: BTreeMap<String, Source>,
     #[serde(default = "default_element_types")]
     pub element_types: Vec<String>,
     #[serde(default = "default_retention")]
-    pub retention: Length,
+    pub retention: Retention,
     pub email: Email,
     #[serde(default, deserialize_with = "values::by_name")]
     pub profiles: BTreeMap<String, Profile>,
+}
+
+/// `backend:` with nothing after it is a server source, like `backend: {}`.
+fn sources<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, Source>, D::Error> {
+    let sources = values::by_name::<_, Option<Source>>(deserializer)?;
+    Ok(sources.into_iter().map(|(name, source)| (name, source.unwrap_or_default())).collect())
 }
 
 fn default_element_types() -> Vec<String> {
     ["button", "link", "input", "select", "checkbox", "tab", "card", "row"].map(str::to_owned).to_vec()
 }
 
-fn default_retention() -> Length {
-    Length(days(90))
+fn default_retention() -> Retention {
+    Retention(days(90))
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -48,7 +54,7 @@ pub struct Source {
     pub events_per_minute: Option<NonZeroU64>,
     pub events_per_day: Option<NonZeroU64>,
     pub events_per_minute_per_ip: Option<NonZeroU64>,
-    retention: Option<Length>,
+    retention: Option<Retention>,
 }
 
 impl Source {
@@ -66,7 +72,7 @@ impl Source {
 pub struct Email {
     pub from: Mailbox,
     pub max_rate: Option<NonZeroU64>,
-    /// A key with nothing after it must not mean "everyone", so it reads as an empty list: no one.
+    /// A key with nothing after it must not mean "everyone", so it is an error.
     #[serde(default, deserialize_with = "some")]
     only_to: Option<Vec<AddressPattern>>,
 }
@@ -99,11 +105,22 @@ impl Config {
         });
         parsed.map_err(|error| {
             let error = error.without_snippet();
-            let (path, wrong) = (track.path(), UserMessageFormatter.format_message(error));
+            let wrong = match &*UserMessageFormatter.format_message(error) {
+                "expected sequence start" => "must be a list, in [brackets]".to_owned(),
+                "expected mapping start" => "must be keys with values".to_owned(),
+                "unexpected end of file" => "is empty; it needs `sources` and `email`".to_owned(),
+                wrong => wrong
+                    .replace("a nonzero u32", "1 or more")
+                    .replace("a nonzero u64", "1 or more")
+                    .replace("a nonzero usize", "1 or more"),
+            };
+            // A key that could not be read shows as `?`.
+            let path = track.path().to_string();
+            let path = path.trim_end_matches(['?', '.']);
             ConfigError {
                 file: file.to_owned(),
                 line: error.location().map_or(1, |location| location.line().max(1)),
-                message: if path.iter().len() == 0 { wrong.into_owned() } else { format!("{path}: {wrong}") },
+                message: if path.is_empty() { wrong } else { format!("{path}: {wrong}") },
             }
         })
     }

@@ -24,6 +24,21 @@ impl TryFrom<String> for Length {
     }
 }
 
+/// An hour at least, so that `3m`, meant as months, does not throw events away after three minutes.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "Length")]
+pub struct Retention(pub SignedDuration);
+
+impl TryFrom<Length> for Retention {
+    type Error = &'static str;
+
+    fn try_from(Length(length): Length) -> Result<Self, Self::Error> {
+        (length >= SignedDuration::from_hours(1))
+            .then_some(Self(length))
+            .ok_or("is under 1h; m is minutes, and d is days")
+    }
+}
+
 /// Receipts can take this long on a healthy account, and after a day an unknown outcome is given up on.
 pub fn confirm_within<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Length, D::Error> {
     let length = Length::deserialize(deserializer)?;

@@ -1,0 +1,85 @@
+use serde_json::{Value, json};
+use sheaf_aws::metrics::Metric;
+use sheaf_core::quota::Limit;
+
+use crate::world::*;
+
+async fn limited(limits: &str) -> World {
+    World::with_policy(policy(&config("").replace("web: {", &format!("web: {{{limits}, ")), &[])).await
+}
+
+async fn post(world: &World, address: &str, events: impl Iterator<Item = Value>) -> Response {
+    world.send(from_browser(address), json!({"events": events.collect::<Vec<_>>()}).to_string()).await
+}
+
+#[track_caller]
+fn assert_throttled(response: Response, limit: &str, seconds: &str) {
+    assert_eq!(response.headers["retry-after"], seconds);
+    assert_eq!(response.headers["access-control-expose-headers"], "Retry-After");
+    assert_eq!(response.problem(429, "rate_limited")["limit"], limit);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_429_names_its_limit_and_refused_events_use_up_nothing() {
+    let world = limited("events_per_minute: 10, events_per_day: 25").await;
+    let send = |ids: std::ops::Range<u32>| post(&world, "192.0.2.1", ids.map(tracked));
+    world.until("2031-03-04T06:00:20Z").await;
+    send(0..9).await.expect(201);
+    // The count before it is under the limit, so it is let in whole.
+    send(9..20).await.expect(201);
+    for _ in 0..3 {
+        assert_throttled(send(20..30).await, "events_per_minute", "40");
+    }
+    world.wait("40s").await;
+    send(20..30).await.expect(201);
+    world.wait("1m").await;
+    assert_throttled(send(30..31).await, "events_per_day", "64680");
+
+    assert_eq!(
+        world.stats("web").await,
+        json!({"requests": 7, "throttled": 4, "received": 30, "duplicates": 0, "rejected": 0, "stored": 30})
+    );
+    assert_eq!(world.metric(Metric::ThrottledRequests(Limit::EventsPerMinute)).len(), 3);
+    world.wait("64680s").await;
+    send(30..31).await.expect(201);
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_started_kilobyte_counts_as_an_event() {
+    let world = limited("events_per_minute: 4").await;
+    let large = with(tracked("large"), "properties", json!({"a": "x".repeat(3_000)}));
+    post(&world, "192.0.2.1", [large].into_iter()).await.expect(201);
+    world.take_calls();
+    assert_throttled(post(&world, "192.0.2.1", (0..1).map(tracked)).await, "events_per_minute", "60");
+    assert!(world.take_calls().iter().all(|call| call.operation == "UpdateItem"), "nothing is read for a 429");
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_address_cannot_use_up_the_others_share() {
+    let world = limited("events_per_minute_per_ip: 5").await;
+    post(&world, "2001:db8::1", (0..5).map(tracked)).await.expect(201);
+    assert_throttled(post(&world, "2001:db8::2", (5..6).map(tracked)).await, "events_per_minute_per_ip", "60");
+    post(&world, "2001:db8:0:1::1", (5..6).map(tracked)).await.expect(201);
+    world.wait("1m").await;
+    post(&world, "2001:db8::2", (6..7).map(tracked)).await.expect(201);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_stats_row_does_not_grow_through_the_day() {
+    let world = World::new("").await;
+    for id in 0..5 {
+        world.events([tracked(id)]).await;
+        world.wait("7m").await;
+    }
+    let row = world.rows("stats").remove(0);
+    let minutes: Vec<_> = row.as_object().unwrap().keys().filter(|name| name.starts_with("minute")).collect();
+    assert_eq!(minutes, ["minute_0628"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_counter_that_fails_stops_only_sources_that_have_limits() {
+    let world = World::new("").await;
+    world.intercept(|call, _| call.body.contains("stats#").then(server_error));
+    assert_eq!(world.events([tracked("a")]).await["accepted"], 1);
+    post(&world, "192.0.2.1", (0..1).map(tracked)).await.problem(503, "unavailable");
+}

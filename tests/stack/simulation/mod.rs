@@ -1,0 +1,91 @@
+//! A seeded simulation: the real handlers and SDK clients on the real store, with overlapping workers and faults.
+//!
+//! It runs on one thread, on tokio's paused clock, so a seed decides everything and time costs nothing.
+//! `SHEAF_SEEDS=A..B` runs those schedules in place of the quick set.
+
+mod network;
+mod promises;
+mod schedule;
+mod script;
+
+use std::{
+    collections::BTreeMap,
+    ops::Range,
+    sync::{
+        Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+/// How often each kind of fault and outcome occurred.
+type Tally = BTreeMap<String, u64>;
+
+struct Run {
+    /// Every call, with its time.
+    calls: Vec<String>,
+    tally: Tally,
+}
+
+fn run(seed: u64) -> Result<Run, String> {
+    // A thread of its own, since the SDK draws the jitter of its retries from a generator that belongs to the thread.
+    let thread = std::thread::Builder::new().stack_size(16 << 20).spawn(move || {
+        fastrand::seed(seed);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+        runtime.block_on(schedule::run(seed))
+    });
+    thread.unwrap().join().map_err(|_| format!("SHEAF_SEEDS={seed}..{} cargo test --test stack simulation", seed + 1))
+}
+
+fn chosen_seeds() -> Option<Range<u64>> {
+    let text = std::env::var("SHEAF_SEEDS").ok()?;
+    let (first, end) = text.split_once("..").expect("SHEAF_SEEDS is a range, such as 0..100");
+    Some(first.parse().unwrap()..end.parse().unwrap())
+}
+
+#[test]
+fn the_promises_hold_under_faults() {
+    let seeds = chosen_seeds().unwrap_or(0..40);
+    let (next, tally, failures) = (AtomicU64::new(seeds.start), Mutex::new(Tally::new()), Mutex::new(Vec::new()));
+    let work = || {
+        while let Some(seed) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|seed| seeds.contains(seed)) {
+            match run(seed) {
+                Ok(run) => {
+                    let counts = run
+                        .tally
+                        .into_iter()
+                        .chain([("schedules".into(), 1), ("calls".into(), run.calls.len() as u64)]);
+                    counts.for_each(|(what, count)| *tally.lock().unwrap().entry(what).or_default() += count);
+                }
+                Err(replay) => return failures.lock().unwrap().push(replay),
+            }
+            if !failures.lock().unwrap().is_empty() {
+                return;
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+            scope.spawn(work);
+        }
+    });
+    let (tally, failures) = (tally.into_inner().unwrap(), failures.into_inner().unwrap());
+    println!("{tally:#?}");
+    assert!(failures.is_empty(), "a promise was broken; replay it with:\n{}", failures.join("\n"));
+
+    if chosen_seeds().is_none() {
+        let faults = ["crash", "lost reply", "throttled", "unprocessed", "stale index", "late write"];
+        let deliveries =
+            ["message lost", "message repeated", "message late", "receipt lost", "receipt repeated", "receipt late"];
+        let outcomes = ["digest sent", "digest failed", "digest suppressed", "line spilled", "resent after silence"];
+        for what in faults.iter().chain(&deliveries).chain(&outcomes) {
+            assert!(tally.contains_key(*what), "the quick set never had: {what}");
+        }
+    }
+}
+
+#[test]
+fn a_seed_replays_call_for_call() {
+    let [first, again, other] = [3, 3, 4].map(|seed| run(seed).unwrap().calls);
+    assert_eq!(first, again);
+    assert_ne!(first, other);
+}

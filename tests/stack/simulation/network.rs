@@ -1,0 +1,338 @@
+//! What lies between the functions and the services: delays, faults and crashes, all drawn from the seed.
+
+use std::{
+    cell::Cell,
+    collections::BTreeMap,
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
+
+use futures::future::BoxFuture;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+use sheaf::local::aws::{Call, LocalAws, Queue, RECEIPT_QUEUE, Reply};
+use sheaf_aws::{
+    backlog::BacklogGauge,
+    clock::Clock,
+    mailer::PROBE_ADDRESS,
+    metrics::{Metric, Metrics},
+};
+use sheaf_core::digest::ReceiptBacklog;
+use tokio::{
+    sync::Notify,
+    time::{Instant, sleep},
+};
+
+use super::Tally;
+use crate::world::server_error;
+
+pub struct SimulatedClock {
+    pub start: Timestamp,
+    pub origin: Instant,
+}
+
+impl Clock for SimulatedClock {
+    fn now(&self) -> Timestamp {
+        self.start + SignedDuration::from_millis(self.origin.elapsed().as_millis() as i64)
+    }
+
+    fn sleep_until(&self, time: Timestamp) -> BoxFuture<'_, ()> {
+        Box::pin(sleep(self.left_until(time)))
+    }
+}
+
+/// How harsh one schedule is. Each is a chance in a hundred.
+#[derive(Clone, Copy, Debug)]
+pub struct Weather {
+    pub stalls: u32,
+    pub store_faults: u32,
+    pub delivery_faults: u32,
+    pub ses_faults: u32,
+    pub crashes: u32,
+    /// No receipt ever arrives, not even a probe's.
+    pub receipts_are_off: bool,
+    /// After this there are no faults, so that everything can end.
+    pub until: Timestamp,
+}
+
+/// A call to SES for a digest.
+#[derive(Debug)]
+pub struct Attempt {
+    pub token: String,
+    pub at: Timestamp,
+    pub accepted: bool,
+    pub receipts_lost: bool,
+}
+
+#[derive(Default)]
+pub struct Record {
+    pub calls: Vec<String>,
+    pub tally: Tally,
+    pub attempts: Vec<Attempt>,
+    /// For each call to SES, probes too, the second that its sender had asked for a turn in.
+    pub turns: Vec<Option<i64>>,
+    /// Deliveries that are still on their way.
+    pub late: usize,
+    index_answers: BTreeMap<String, Reply>,
+}
+
+struct Invocation {
+    /// It dies when this runs out. Each call takes one before it lands and one after.
+    steps_left: Cell<u32>,
+    died: Arc<Notify>,
+    turn: Cell<Option<i64>>,
+}
+
+tokio::task_local!(static INVOCATION: Invocation);
+
+pub struct Network {
+    pub aws: Arc<LocalAws>,
+    pub clock: Arc<SimulatedClock>,
+    pub weather: Weather,
+    /// SES puts receipts on the stand-in's own queue, from where they reach this one, or do not.
+    pub receipts: Queue,
+    /// Something that was late has arrived.
+    pub arrived: Notify,
+    rng: Mutex<fastrand::Rng>,
+    record: Mutex<Record>,
+}
+
+impl Network {
+    pub fn new(aws: Arc<LocalAws>, clock: Arc<SimulatedClock>, weather: Weather, rng: fastrand::Rng) -> Self {
+        Self {
+            aws,
+            clock,
+            weather,
+            receipts: Queue::new(RECEIPT_QUEUE),
+            arrived: Notify::new(),
+            rng: Mutex::new(rng),
+            record: Mutex::default(),
+        }
+    }
+
+    pub fn record(&self) -> MutexGuard<'_, Record> {
+        self.record.lock().unwrap()
+    }
+
+    pub fn count(&self, what: &str) {
+        *self.record().tally.entry(what.to_owned()).or_default() += 1;
+    }
+
+    pub fn below(&self, end: u32) -> u32 {
+        self.rng.lock().unwrap().u32(..end)
+    }
+
+    pub fn fault(&self, chance: u32) -> bool {
+        self.clock.now() < self.weather.until && self.below(100) < chance
+    }
+
+    pub async fn pause(&self, longest_ms: u32) {
+        sleep(Duration::from_millis((1 + self.below(longest_ms)).into())).await;
+    }
+
+    /// Runs a handler as Lambda would. `None` if it crashed or ran out of time.
+    pub async fn invoke<T>(&self, timeout: Duration, handler: impl Future<Output = T>) -> Option<T> {
+        let longest = [8, 40, 160][self.below(3) as usize];
+        let steps = if self.fault(self.weather.crashes) { 1 + self.below(longest) } else { u32::MAX };
+        let died = Arc::new(Notify::new());
+        let invocation = Invocation { steps_left: steps.into(), died: died.clone(), turn: None.into() };
+        tokio::select! {
+            biased;
+            () = died.notified() => self.count("crash"),
+            () = sleep(timeout) => self.count("function timed out"),
+            result = INVOCATION.scope(invocation, Box::pin(handler)) => return Some(result),
+        }
+        None
+    }
+
+    async fn step(&self) {
+        // Two stalls still fit in the SDK's timeout, though only just.
+        self.pause(if self.fault(self.weather.stalls) { 1_600 } else { 12 }).await;
+        let lives = INVOCATION.with(|invocation| {
+            invocation.steps_left.set(invocation.steps_left.get().saturating_sub(1));
+            invocation.steps_left.get() > 0 || (invocation.died.notify_one(), false).1
+        });
+        if !lives {
+            std::future::pending().await
+        }
+    }
+
+    pub async fn carry(self: Arc<Self>, call: Call) -> Reply {
+        self.step().await;
+        self.record().calls.push(format!("{} {}", self.clock.now(), call.operation));
+        let reply = match call.operation.as_str() {
+            "SendEmail" => self.to_ses(&call),
+            "SendMessage" => self.to_queue(call),
+            "GetAccount" | "ChangeMessageVisibility" if self.fault(self.weather.delivery_faults) => server_error(),
+            "GetAccount" | "ChangeMessageVisibility" => self.aws.answer(&call),
+            _ => self.to_store(call),
+        };
+        self.step().await;
+        reply
+    }
+
+    fn later(self: &Arc<Self>, longest_ms: u32, action: impl FnOnce(&Self) + Send + 'static) {
+        self.record().late += 1;
+        let network = self.clone();
+        tokio::spawn(async move {
+            network.pause(longest_ms).await;
+            action(&network);
+            network.record().late -= 1;
+            network.arrived.notify_one();
+        });
+    }
+
+    fn to_store(self: &Arc<Self>, call: Call) -> Reply {
+        let mut request: Value = call.body.parse().unwrap();
+        if let Some(second) =
+            request.pointer("/Key/pk/S").and_then(Value::as_str).and_then(|pk| pk.strip_prefix("pace#"))
+        {
+            INVOCATION.with(|invocation| invocation.turn.set(second.parse().ok()));
+        }
+        if request["IndexName"].is_string() {
+            let shard = request["ExpressionAttributeValues"][":pk"].to_string();
+            let earlier = self.record().index_answers.get(&shard).cloned();
+            if let Some(stale) = earlier.filter(|_| self.fault(3 * self.weather.store_faults)) {
+                self.count("stale index");
+                return stale;
+            }
+            let reply = self.aws.answer(&call);
+            self.record().index_answers.insert(shard, reply.clone());
+            return reply;
+        }
+        if !self.fault(self.weather.store_faults) {
+            return self.aws.answer(&call);
+        }
+        match (self.below(6), call.operation.as_str()) {
+            (0 | 1, "BatchWriteItem") => self.in_part(&call, &mut request, "/RequestItems/sheaf", "UnprocessedItems"),
+            (0 | 1, "BatchGetItem") => self.in_part(&call, &mut request, "/RequestItems/sheaf/Keys", "UnprocessedKeys"),
+            (0, "TransactWriteItems") => {
+                self.count("conflict");
+                let reasons = json!([{"Code": "TransactionConflict"}, {"Code": "None"}]);
+                let body = json!({"__type": "TransactionCanceledException", "CancellationReasons": reasons});
+                Reply::Http { status: 400, body: body.to_string() }
+            }
+            (0 | 2, _) => {
+                self.count("throttled");
+                Reply::error(400, "ProvisionedThroughputExceededException", "")
+            }
+            (1, _) => {
+                self.count("call refused");
+                Reply::error(400, "AccessDeniedException", "the SDK does not retry this one")
+            }
+            (3, operation) if !operation.contains("Get") && operation != "Query" => {
+                self.count("late write");
+                self.later(5_000, move |network| drop(network.aws.answer(&call)));
+                Reply::Timeout
+            }
+            _ => {
+                self.count("lost reply");
+                self.aws.answer(&call);
+                if self.below(2) == 0 { Reply::Timeout } else { server_error() }
+            }
+        }
+    }
+
+    /// Does the first part of a batch, and hands the rest back.
+    fn in_part(&self, call: &Call, request: &mut Value, list: &str, field: &str) -> Reply {
+        self.count("unprocessed");
+        let mut rest = request.clone();
+        let items = request.pointer_mut(list).unwrap().as_array_mut().unwrap();
+        let done = self.below(items.len() as u32) as usize;
+        *rest.pointer_mut(list).unwrap() = items.split_off(done).into();
+        let mut answer = match (done > 0).then(|| self.aws.answer(&Call { body: request.to_string(), ..call.clone() }))
+        {
+            Some(Reply::Http { status: 200, body }) => body.parse().unwrap(),
+            Some(refusal) => return refusal,
+            None => json!({}),
+        };
+        answer[field] = rest["RequestItems"].take();
+        Reply::ok(answer)
+    }
+
+    fn to_queue(self: &Arc<Self>, call: Call) -> Reply {
+        if !self.fault(self.weather.delivery_faults) {
+            return self.aws.answer(&call);
+        }
+        match self.below(4) {
+            0 => self.count("message lost"),
+            1 => {
+                self.count("message late");
+                self.later(1_200_000, move |network| drop(network.aws.answer(&call)));
+            }
+            _ => {
+                self.count("message repeated");
+                self.aws.answer(&call);
+                self.later(400, move |network| drop(network.aws.answer(&call)));
+            }
+        }
+        Reply::ok(json!({}))
+    }
+
+    fn to_ses(self: &Arc<Self>, call: &Call) -> Reply {
+        self.record().turns.push(INVOCATION.with(|invocation| invocation.turn.take()));
+        let is_probe = call.body.contains(PROBE_ADDRESS);
+        let (accepted, reply) = match self.fault(self.weather.ses_faults).then(|| self.below(12)) {
+            Some(0..=2) => {
+                (false, Some(Reply::error(429, "TooManyRequestsException", "Maximum sending rate exceeded.")))
+            }
+            Some(3) => (false, Some(Reply::error(400, "SendingPausedException", ""))),
+            Some(4) => (false, Some(Reply::error(400, "MessageRejected", ""))),
+            Some(5 | 6) => (false, Some(Reply::Timeout)),
+            Some(7) => (false, Some(server_error())),
+            Some(8) if !is_probe => {
+                self.aws.ses.set_faults(serde_json::from_value(json!({"ses": ["bounce"]})).unwrap());
+                (true, None)
+            }
+            Some(9) => (true, Some(server_error())),
+            Some(_) => (true, Some(Reply::Timeout)),
+            None => (true, None),
+        };
+        let real = accepted.then(|| self.aws.answer(call));
+        let receipts_lost = accepted && self.forward_receipts() == 0;
+        if !is_probe {
+            let token = call.body.parse::<Value>().unwrap()["EmailTags"][0]["Value"].as_str().unwrap().to_owned();
+            self.record().attempts.push(Attempt { token, at: self.clock.now(), accepted, receipts_lost });
+        }
+        reply.or(real).unwrap()
+    }
+
+    /// Gives how many of the receipts that SES has just made will arrive.
+    fn forward_receipts(self: &Arc<Self>) -> usize {
+        let made = self.aws.receipts.receive(self.clock.now()).unwrap();
+        self.aws.receipts.acknowledge(&made, &Default::default());
+        let fate = self.fault(self.weather.delivery_faults).then(|| self.below(4));
+        let mut arriving = 0;
+        for receipt in made.records {
+            let (what, copies, longest_ms) = match fate {
+                _ if self.weather.receipts_are_off => ("receipt lost", 0, 0),
+                Some(0) => ("receipt lost", 0, 0),
+                Some(1) => ("receipt repeated", 2, 20_000),
+                // Not as late as `confirm_within`, which would be the same as lost.
+                Some(_) => ("receipt late", 1, 600_000),
+                None => ("receipt on time", 1, 2_000),
+            };
+            self.count(what);
+            for _ in 0..copies {
+                let body = receipt.body.clone().unwrap();
+                self.later(longest_ms, |network| _ = network.receipts.push(body, network.clock.now()));
+            }
+            arriving += copies;
+        }
+        arriving
+    }
+}
+
+impl BacklogGauge for Network {
+    fn read(&self, now: Timestamp) -> BoxFuture<'_, ReceiptBacklog> {
+        let is_read = || !self.fault(self.weather.delivery_faults);
+        Box::pin(std::future::ready(ReceiptBacklog {
+            oldest: is_read().then(|| self.receipts.age_of_oldest(now)),
+            dead_letters: is_read().then(|| self.receipts.dead_letters().len() as u64),
+        }))
+    }
+}
+
+impl Metrics for Network {
+    fn record(&self, _: Metric, _: u64) {}
+}

@@ -1,0 +1,215 @@
+//! Holds an idle stack against what callers were told and what SES accepted. `docs/guarantees.md` has the promises.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+use sheaf::local::{Functions, TABLE, aws::SentMail};
+use sheaf_core::hash::sha256;
+
+use super::{
+    network::Network,
+    script::{Acknowledged, MAX_ATTEMPTS, QUIET, RATE, RECIPIENTS, Script},
+};
+use crate::world::{OPERATOR, SERVER, call, column, keyed, shown, time};
+
+/// From a sender's last look to its call, with every call in between at its timeout.
+const LAST_LOOK: SignedDuration = SignedDuration::from_secs(45);
+
+fn text<'a>(value: &'a Value, field: &str) -> &'a str {
+    value[field].as_str().unwrap()
+}
+
+fn list<'a>(value: &'a Value, field: &str) -> &'a [Value] {
+    value[field].as_array().unwrap()
+}
+
+fn with_outcome<'a>(digest: &'a Value, outcome: &str) -> BTreeSet<&'a str> {
+    list(digest, "manifest").iter().filter(|line| line["outcome"] == outcome).map(|line| text(line, "id")).collect()
+}
+
+struct Evidence<'a> {
+    script: &'a Script,
+    acknowledged: &'a Acknowledged,
+    network: &'a Network,
+    functions: &'a Functions,
+    digests: Vec<Value>,
+    mail: Vec<SentMail>,
+}
+
+pub async fn check(script: &Script, acknowledged: &Acknowledged, network: &Network, functions: &Functions) {
+    let mut evidence =
+        Evidence { script, acknowledged, network, functions, digests: Vec::new(), mail: network.aws.ses.mail() };
+    for recipient in RECIPIENTS {
+        for digest in list(&evidence.get(&format!("/v1/digests?recipient={recipient}"), OPERATOR).await, "digests") {
+            assert_ne!(digest["state"], "buffering", "P3: entries are stranded, with no wake-up: {digest}");
+            let whole = evidence.get(&format!("/v1/digests/{}", text(digest, "token")), OPERATOR).await;
+            network.count(&format!("digest {}", text(&whole, "state")));
+            evidence.digests.push(whole);
+        }
+    }
+    evidence.each_event_is_stored_once();
+    evidence.only_poison_is_a_dead_letter();
+    evidence.each_event_has_one_outcome_in_each_buffer().await;
+    evidence.each_token_makes_one_message_and_ends_truthfully();
+    evidence.inboxes_match_their_digests().await;
+    evidence.mail_respects_its_recipients_and_the_rate().await;
+}
+
+impl Evidence<'_> {
+    async fn get(&self, path: &str, key: &str) -> Value {
+        call(&self.functions.api, keyed("GET", path, key), "").await.expect(200)
+    }
+
+    fn each_event_is_stored_once(&self) {
+        let rows = self.network.aws.dynamo.scan(TABLE, json!({})).unwrap();
+        let events = rows.iter().filter(|row| row["sk"]["S"] == "event");
+        let mut stored: Vec<&str> = events.map(|row| text(&row["pk"], "S").rsplit('#').next().unwrap()).collect();
+        stored.sort_unstable();
+        assert_eq!(stored, self.acknowledged.events.keys().collect::<Vec<_>>(), "P1");
+    }
+
+    fn only_poison_is_a_dead_letter(&self) {
+        for body in self.network.aws.digests.dead_letters().iter().filter(|body| *body != "poison") {
+            // A message can fail ten times by chance. Its digest must end all the same, which is checked elsewhere.
+            assert!(self.network.weather.store_faults + self.network.weather.crashes > 0, "P2: {body}");
+        }
+    }
+
+    /// Walks each event from buffer to buffer through the manifests. No line may be missing, and none left over.
+    async fn each_event_has_one_outcome_in_each_buffer(&self) {
+        let mut lines = BTreeMap::new();
+        for digest in &self.digests {
+            for line in list(digest, "manifest") {
+                let place =
+                    json!([digest["recipient"], digest["channel"], digest["lane"], line["id"], line["carried_from"]]);
+                assert!(lines.insert(place.to_string(), (digest, line)).is_none(), "P3: two outcomes for {place}");
+                self.network.count(&format!("line {}", text(line, "outcome")));
+            }
+        }
+        for (id, recipients) in &self.acknowledged.events {
+            let mut path = Vec::new();
+            for recipient in recipients.iter().collect::<BTreeSet<_>>() {
+                for channel in &self.script.channels {
+                    let mut place = json!([recipient, channel, "main", id, null]);
+                    loop {
+                        let (digest, line) =
+                            lines.remove(&place.to_string()).unwrap_or_else(|| panic!("P3: no outcome for {place}"));
+                        path.push(json!([digest["token"], line["outcome"]]));
+                        match text(line, "outcome") {
+                            "spilled" => place[2] = json!("overflow"),
+                            "included" | "deduplicated" if digest["carried_over"] == true => {
+                                place[4] = digest["token"].clone()
+                            }
+                            "retracted" => {
+                                break assert!(self.acknowledged.retractions.iter().any(|(which, _)| which == id));
+                            }
+                            outcome => break assert_ne!(outcome, "quarantined", "P2: nothing was damaged"),
+                        }
+                    }
+                }
+            }
+            let trace = self.get(&format!("/v1/events/trace?id={id}"), SERVER).await;
+            let traced: Vec<Value> =
+                list(&trace, "outcomes").iter().map(|row| json!([row["digest"], row["outcome"]])).collect();
+            assert_eq!(traced, path, "P3: the trace of {id}");
+        }
+        assert_eq!(lines.keys().next(), None, "P3: an outcome for an entry that never was");
+    }
+
+    fn each_token_makes_one_message_and_ends_truthfully(&self) {
+        let mut known_mail = 0;
+        for digest in self.digests.iter().filter(|digest| digest["channel"] == "email") {
+            let (token, state) = (text(digest, "token"), text(digest, "state"));
+            assert!(["sent", "skipped_empty", "suppressed", "failed"].contains(&state), "P5: {digest}");
+            let (calls, unheard): (usize, Vec<bool>) = {
+                let record = self.network.record();
+                let calls = || record.attempts.iter().filter(|attempt| attempt.token == token);
+                (calls().count(), calls().filter(|call| call.accepted).map(|call| call.receipts_lost).collect())
+            };
+            let attempts = digest["attempts"].as_u64().unwrap() as usize;
+            assert!(calls <= attempts && attempts <= MAX_ATTEMPTS, "P4: {calls} calls for {digest}");
+            let resends = digest["history"].to_string().matches("was not delivered").count();
+            if resends > 0 {
+                assert!(self.script.resends && !self.network.weather.receipts_are_off, "P4: resent blind: {digest}");
+                self.network.count("resent after silence");
+            }
+
+            // The one case that the guarantees leave: a call looked failed, and all of that mail's receipts were lost
+            // while its probe's arrived.
+            if let [earlier @ .., _] = &unheard[..] {
+                assert!(earlier.iter().all(|lost| *lost) && earlier.len() <= resends, "P4: sent twice: {digest}");
+                earlier.iter().for_each(|_| self.network.count("duplicate, after all of a mail's receipts were lost"));
+            }
+            let mail: Vec<&SentMail> = self.mail.iter().filter(|mail| mail.tags["sheaf_token"] == token).collect();
+            known_mail += mail.len();
+            if state != "sent" {
+                assert!(unheard.iter().all(|lost| *lost), "P5: it has a receipt, and is not sent: {digest}");
+                continue;
+            }
+            let last = mail.last().unwrap_or_else(|| panic!("P5: sent, but SES accepted nothing: {digest}"));
+            assert_eq!(last.to, format!("{}@example.com", text(digest, "recipient")));
+            assert_eq!(
+                shown(last).into_iter().collect::<BTreeSet<_>>(),
+                with_outcome(digest, "included"),
+                "P3: {digest}"
+            );
+            assert_eq!(digest["render_hash"], sha256([&*last.subject, &last.text, &last.html].join("\0")));
+        }
+        assert_eq!(known_mail, self.mail.len(), "P4: a mail has no digest");
+    }
+
+    async fn inboxes_match_their_digests(&self) {
+        for recipient in RECIPIENTS.into_iter().filter(|_| self.script.channels.contains(&"in_app")) {
+            let minted = keyed("POST", "/v1/recipient-tokens", SERVER);
+            let minted =
+                call(&self.functions.api, minted, json!({"recipient": recipient}).to_string()).await.expect(200);
+            let inbox = self.get("/v1/inbox", text(&minted, "token")).await;
+            for digest in
+                self.digests.iter().filter(|digest| digest["channel"] == "in_app" && digest["recipient"] == recipient)
+            {
+                let card = list(&inbox, "digests").iter().find(|card| card["token"] == digest["token"]);
+                match (text(digest, "state"), card) {
+                    ("sent", Some(card)) => {
+                        let ids: BTreeSet<String> = serde_json::from_value(column(&card["items"], "id")).unwrap();
+                        assert_eq!(json!(ids), json!(with_outcome(digest, "included")), "P3: {digest}");
+                    }
+                    ("skipped_empty" | "suppressed" | "failed", None) => {}
+                    // The operator cancelled it while the write was under way, and the sender then died.
+                    ("suppressed", Some(_)) if digest["last_outcome"] == "unknown" => {}
+                    _ => panic!("P5: {digest} has {card:?} in the inbox"),
+                }
+            }
+        }
+    }
+
+    async fn mail_respects_its_recipients_and_the_rate(&self) {
+        let mut bounced = BTreeMap::new();
+        for recipient in RECIPIENTS {
+            let address = format!("{recipient}@example.com").parse().unwrap();
+            let suppression = self.functions.cutoff.services.store.suppression(&address).await.unwrap();
+            bounced.extend(suppression.map(|suppression| (recipient, suppression.since)));
+        }
+        let record = self.network.record();
+        for attempt in &record.attempts {
+            let digest = self.digests.iter().find(|digest| digest["token"] == attempt.token).unwrap();
+            let recipient = text(digest, "recipient");
+            let is_after = |then: &Timestamp| attempt.at > *then + LAST_LOOK;
+            let is_quiet = recipient == RECIPIENTS[2] && is_after(&time(QUIET[0])) && attempt.at < time(QUIET[1]);
+            let has_opted_out = self.acknowledged.opt_outs.iter().any(|(who, at)| *who == recipient && is_after(at));
+            let has_bounced = bounced.get(recipient).is_some_and(is_after);
+            assert_eq!((is_quiet, has_opted_out, has_bounced), (false, false, false), "P6: {attempt:?}");
+        }
+        for (id, at) in &self.acknowledged.retractions {
+            let shows_it = |mail: &SentMail| mail.sent_at > *at + LAST_LOOK && shown(mail).contains(&id.as_str());
+            assert!(!self.mail.iter().any(shows_it), "P3: {id} was mailed after it was retracted");
+        }
+        for turn in &record.turns {
+            assert!(turn.is_some(), "P6: a call to SES without a turn");
+            assert!(
+                record.turns.iter().filter(|other| *other == turn).count() <= RATE,
+                "P6: too many in the second {turn:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Runs one schedule until nothing is left to do, playing EventBridge and Lambda with several workers at once.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use aws_config::SdkConfig;
+use fastrand::Rng;
+use jiff::{SignedDuration, Timestamp};
+use sheaf::local::{
+    FUNCTION_TIMEOUT, Functions, TABLE,
+    aws::{LocalAws, sdk_through},
+};
+use sheaf_aws::{Services, clock::Clock, store::Store};
+use sheaf_core::schedule::minute_of;
+use tokio::task::JoinSet;
+
+use super::{
+    Run,
+    network::{Network, SimulatedClock, Weather},
+    promises,
+    script::{self, Acknowledged, Script},
+};
+use crate::world::{SERVER, call, keyed, policy};
+
+const MINUTE: SignedDuration = SignedDuration::from_mins(1);
+const STEP: Duration = Duration::from_millis(100);
+
+fn weather(rng: &mut Rng, start: Timestamp) -> Weather {
+    let mut one_of = |chances: &[u32]| *rng.choice(chances).unwrap();
+    Weather {
+        stalls: one_of(&[0, 5, 15, 30]),
+        store_faults: one_of(&[0, 2, 6, 12]),
+        delivery_faults: one_of(&[0, 20, 50]),
+        ses_faults: one_of(&[0, 20, 60]),
+        crashes: one_of(&[0, 15, 40]),
+        // Rarely, because it takes a day of looks to give up on an unknown outcome.
+        receipts_are_off: one_of(&[[0; 49].as_slice(), &[1]].concat()) == 1,
+        until: start + MINUTE * one_of(&[3, 8, 25]) as i32,
+    }
+}
+
+pub async fn run(seed: u64) -> Run {
+    let mut rng = Rng::with_seed(seed);
+    let start: Timestamp = script::START.parse().unwrap();
+    let (mut script, weather) = (Script::new(&mut rng), weather(&mut rng, start));
+    let clock = Arc::new(SimulatedClock { start, origin: tokio::time::Instant::now() });
+    let aws = Arc::new(LocalAws::open(None, clock.clone()).unwrap());
+    let network = Arc::new(Network::new(aws.clone(), clock.clone(), weather, rng.fork()));
+
+    let policy = policy(&script.config, &[]);
+    let functions = |sdk: SdkConfig| {
+        let (config, store) = (Arc::new(policy.config.clone()), Store::new(&sdk, TABLE));
+        let services = Services { config, store, clock: clock.clone(), metrics: network.clone() };
+        Functions::new(services, &sdk, policy.templates.clone(), network.clone())
+    };
+    let (carrier, services) = (network.clone(), aws.clone());
+    let faulty = functions(sdk_through(move |call| Box::pin(carrier.clone().carry(call))));
+    // For setting up, and for looking on.
+    let sound = functions(sdk_through(move |call| Box::pin(std::future::ready(services.answer(&call)))));
+    sound.cutoff.services.store.create_table().await.unwrap();
+    call(&sound.api, keyed("POST", "/v1/recipients", SERVER), script::recipients().to_string()).await.expect(200);
+
+    let acknowledged = Arc::new(Mutex::new(Acknowledged::default()));
+    let receipts_resume = start + MINUTE * if network.fault(weather.delivery_faults / 2) { 35 } else { 0 };
+    let redrive = start + MINUTE * 45;
+    let mut workers = Workers { network: network.clone(), functions: faulty, running: JoinSet::new() };
+    let mut next_tick = start + MINUTE;
+    loop {
+        let now = clock.now();
+        assert!(now < start + MINUTE * 60 * 24 * 30, "P5: it is still not idle after 30 days");
+        while let Some((_, action)) = script.actions.pop_if(|(at, _)| *at <= now) {
+            let (network, api, acknowledged) = (network.clone(), workers.functions.api.clone(), acknowledged.clone());
+            workers.running.spawn(async move { script::perform(action, &network, &api, &acknowledged).await });
+        }
+        if now >= next_tick {
+            next_tick = minute_of(now) + MINUTE;
+            workers.tick();
+        }
+        workers.send();
+        if now >= receipts_resume {
+            workers.take_receipts();
+        }
+        if now >= redrive {
+            network.receipts.redrive(now);
+        }
+        while let Some(finished) = workers.running.try_join_next() {
+            finished.unwrap();
+        }
+        if !workers.running.is_empty() {
+            tokio::time::sleep(STEP).await;
+            continue;
+        }
+
+        // Nothing is running, so time can jump to whatever comes next.
+        let due = sound.cutoff.services.store.next_due().await.unwrap();
+        let is_late = network.record().late > 0;
+        let next = [
+            script.actions.last().map(|(at, _)| *at),
+            due.map(|due| minute_of(due + MINUTE - SignedDuration::from_millis(1)).max(next_tick)),
+            aws.digests.next_visible(),
+            network.receipts.next_visible().map(|visible| visible.max(receipts_resume)),
+            (!network.receipts.dead_letters().is_empty()).then_some(redrive),
+        ];
+        let next = next.into_iter().flatten().min();
+        if next.is_none() && !is_late {
+            break;
+        }
+        tokio::select! {
+            biased;
+            () = network.arrived.notified() => {}
+            () = clock.sleep_until(next.unwrap_or(now + MINUTE * 60)) => {}
+        }
+    }
+
+    let acknowledged = std::mem::take(&mut *acknowledged.lock().unwrap());
+    promises::check(&script, &acknowledged, &network, &sound).await;
+    let record = std::mem::take(&mut *network.record());
+    Run { calls: record.calls, tally: record.tally }
+}
+
+struct Workers {
+    network: Arc<Network>,
+    functions: Functions,
+    running: JoinSet<()>,
+}
+
+impl Workers {
+    /// A tick can be missed, come late, or come twice.
+    fn tick(&mut self) {
+        let copies = if self.network.fault(40) { self.network.below(3) } else { 1 };
+        for _ in 0..copies {
+            let (network, cutoff) = (self.network.clone(), self.functions.cutoff.clone());
+            self.running.spawn(async move {
+                network.pause(if network.fault(5) { 70_000 } else { 300 }).await;
+                let deadline = network.clock.now() + FUNCTION_TIMEOUT;
+                network.invoke(FUNCTION_TIMEOUT.unsigned_abs(), cutoff.tick(deadline)).await;
+            });
+        }
+    }
+
+    /// Each batch gets a worker of its own, and now and then two.
+    fn send(&mut self) {
+        let Some(batch) = self.network.aws.digests.receive(self.network.clock.now()) else { return };
+        for _ in 0..=u8::from(self.network.fault(self.network.weather.delivery_faults / 2)) {
+            let (network, sender, batch) = (self.network.clone(), self.functions.sender.clone(), batch.clone());
+            self.running.spawn(async move {
+                let handler = sender.handle(batch.clone(), network.clock.now() + FUNCTION_TIMEOUT);
+                if let Some(response) = network.invoke(FUNCTION_TIMEOUT.unsigned_abs(), handler).await {
+                    network.aws.digests.acknowledge(&batch, &response);
+                }
+            });
+        }
+    }
+
+    fn take_receipts(&mut self) {
+        let Some(batch) = self.network.receipts.receive(self.network.clock.now()) else { return };
+        let (network, receipts) = (self.network.clone(), self.functions.receipts.clone());
+        self.running.spawn(async move {
+            if let Some(response) = network.invoke(Duration::from_secs(10), receipts.handle(batch.clone())).await {
+                network.receipts.acknowledge(&batch, &response);
+            }
+        });
+    }
+}

@@ -1,0 +1,174 @@
+//! What servers and the operator do in one schedule. Most of it falls close to a cutoff, where the races are.
+
+use std::{collections::BTreeMap, sync::Mutex, time::Duration};
+
+use axum::Router;
+use fastrand::Rng;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+use sheaf_aws::clock::Clock;
+
+use super::network::Network;
+use crate::world::{OPERATOR, SERVER, call, config, keyed};
+
+/// A minute before the first cutoff that matters.
+pub const START: &str = "2031-03-04T05:59:00Z";
+pub const RECIPIENTS: [&str; 3] = ["ana", "bo", "cy"];
+/// The quiet hours of the last recipient.
+pub const QUIET: [&str; 2] = ["2031-03-04T06:01:00Z", "2031-03-04T06:25:00Z"];
+pub const RATE: usize = 1;
+pub const MAX_ATTEMPTS: usize = 3;
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Post(Vec<Value>),
+    Retract(String),
+    Prefer(&'static str, &'static str),
+    Flush(&'static str),
+    /// `retry` or `cancel`, on each of the recipient's digests.
+    Act(&'static str, &'static str),
+    CarryOver,
+    Poison,
+}
+
+pub struct Script {
+    pub config: String,
+    pub channels: Vec<&'static str>,
+    pub resends: bool,
+    /// Latest first.
+    pub actions: Vec<(Timestamp, Action)>,
+}
+
+/// What callers were told.
+#[derive(Default)]
+pub struct Acknowledged {
+    /// Each event's recipients.
+    pub events: BTreeMap<String, Vec<String>>,
+    pub retractions: Vec<(String, Timestamp)>,
+    pub opt_outs: Vec<(&'static str, Timestamp)>,
+}
+
+pub fn recipients() -> Value {
+    let mut recipients = RECIPIENTS.map(|id| json!({"id": id, "email": format!("{id}@example.com")}));
+    recipients[2]["quiet_hours"] = json!({"start": QUIET[0][11..16], "end": QUIET[1][11..16]});
+    json!({"recipients": recipients})
+}
+
+impl Script {
+    pub fn new(rng: &mut Rng) -> Self {
+        let channels = if rng.u8(..4) == 0 { vec!["email", "in_app"] } else { vec!["email"] };
+        let resends = rng.u8(..6) > 0;
+        let settings = format!(
+            "channels: {}, cadence: {}m, max_buffer_events: {}, on_unknown_outcome: {}, max_send_attempts: {MAX_ATTEMPTS}, \
+             dedup_key: [properties.thread], seen_on: [thread.viewed], retry_backoff: [10s, 2m]",
+            json!(channels),
+            rng.u8(1..=2),
+            rng.choice([1, 2, 200]).unwrap(),
+            if resends { "resend-if-receipts-flow" } else { "never-resend" },
+        );
+        let config = config(&settings).replace("email: {", &format!("email: {{max_rate: {RATE}, "));
+
+        let start: Timestamp = START.parse().unwrap();
+        let minutes = rng.i64(1..=3);
+        let (mut actions, mut posted) = (Vec::new(), Vec::<Value>::new());
+        // Whoever has opted out stays so, which lets the check be exact.
+        let may_opt_out = rng.choice(RECIPIENTS).unwrap();
+        for _ in 0..rng.u8(5..=12) {
+            let offset = if rng.u8(..4) == 0 { rng.i64(-50_000..0) } else { rng.i64(-700..700) };
+            let mut at = start + SignedDuration::from_millis(60_000 * rng.i64(1..=minutes) + offset);
+            let recipient = rng.choice(RECIPIENTS).unwrap();
+            let action = match rng.u8(..20) {
+                0 | 1 if !posted.is_empty() => {
+                    at += SignedDuration::from_mins(rng.i64(0..4));
+                    Action::Post((0..rng.u8(1..4)).map(|_| rng.choice(&posted).unwrap().clone()).collect())
+                }
+                2 => Action::Retract(format!("e{}", rng.usize(..posted.len() + 2))),
+                3 => {
+                    let id = format!("v{}", actions.len());
+                    let properties = json!({"thread": rng.u8(..3)});
+                    Action::Post(vec![
+                        json!({"id": id, "name": "thread.viewed", "user_id": recipient, "properties": properties}),
+                    ])
+                }
+                4 if recipient == may_opt_out => Action::Prefer(recipient, "off"),
+                4 | 5 if recipient != may_opt_out => {
+                    Action::Prefer(recipient, rng.choice(["1m", "3m", "hourly"]).unwrap())
+                }
+                6..=8 => Action::Flush(recipient),
+                9 => Action::Act(recipient, rng.choice(["retry", "cancel"]).unwrap()),
+                10 if rng.u8(..3) == 0 => Action::Poison,
+                _ => {
+                    let first = posted.len();
+                    posted.extend((first..first + rng.usize(1..=3)).map(|number| event(number, rng)));
+                    Action::Post([&posted[first..], &[json!({"id": "has no name"})]].concat())
+                }
+            };
+            actions.push((at, action));
+        }
+        if rng.bool() {
+            actions.push((start + SignedDuration::from_mins(rng.i64(2..30)), Action::CarryOver));
+        }
+        actions.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
+        Self { config, channels, resends, actions }
+    }
+}
+
+fn event(number: usize, rng: &mut Rng) -> Value {
+    let mut recipients = RECIPIENTS.to_vec();
+    rng.shuffle(&mut recipients);
+    recipients.truncate(rng.usize(1..=2));
+    let properties = json!({"title": format!("[e{number}]"), "thread": (rng.u8(..3) == 0).then(|| rng.u8(..3))});
+    let user_id = (rng.u8(..12) == 0).then_some(recipients[0]);
+    json!({"id": format!("e{number}"), "name": "comment.created", "user_id": user_id, "properties": properties, "recipients": recipients})
+}
+
+/// Sends a request until it gets an answer that is not a 503, as the docs tell callers to.
+async fn insist(network: &Network, api: &Router, method: &str, path: &str, key: &str, body: Value) -> (u16, Value) {
+    loop {
+        let request = call(api, keyed(method, path, key), body.to_string());
+        match network.invoke(Duration::from_secs(29), request).await {
+            Some(response) if response.status != 503 => return (response.status, response.json),
+            _ => network.pause([2_000, 90_000][network.below(2) as usize]).await,
+        }
+    }
+}
+
+pub async fn perform(action: Action, network: &Network, api: &Router, acknowledged: &Mutex<Acknowledged>) {
+    let post = async |path: &str, key: &str, body: Value| {
+        let (status, answer) = insist(network, api, "POST", path, key, body).await;
+        assert!([200, 201, 409].contains(&status), "{path}: {answer}");
+        answer
+    };
+    match action {
+        Action::Post(events) => {
+            let answer = post("/v1/events", SERVER, json!({"events": events})).await;
+            let good: Vec<&Value> = events.iter().filter(|event| event["name"].is_string()).collect();
+            assert_eq!(answer["rejected"].as_array().unwrap().len(), events.len() - good.len(), "P2: {answer}");
+            for event in good {
+                let recipients = serde_json::from_value(event["recipients"].clone()).unwrap_or_default();
+                acknowledged.lock().unwrap().events.insert(event["id"].as_str().unwrap().to_owned(), recipients);
+            }
+        }
+        Action::Retract(id) => {
+            post("/v1/events/retract", SERVER, json!({"ids": [id]})).await;
+            acknowledged.lock().unwrap().retractions.push((id, network.clock.now()));
+        }
+        Action::Prefer(id, choice) => {
+            let recipients = json!([{"id": id, "preferences": {"activity": {"email": choice}}}]);
+            post("/v1/recipients", SERVER, json!({"recipients": recipients})).await;
+            acknowledged.lock().unwrap().opt_outs.extend((choice == "off").then(|| (id, network.clock.now())));
+        }
+        Action::Flush(recipient) => drop(post("/v1/digests/flush", OPERATOR, json!({"recipient": recipient})).await),
+        Action::Act(recipient, action) => {
+            let (_, list) =
+                insist(network, api, "GET", &format!("/v1/digests?recipient={recipient}"), OPERATOR, json!({})).await;
+            for token in list["digests"].as_array().unwrap().iter().filter_map(|digest| digest["token"].as_str()) {
+                post(&format!("/v1/digests/{token}/{action}"), OPERATOR, json!({})).await;
+            }
+        }
+        Action::CarryOver => {
+            drop(post("/v1/digests/carry-over", OPERATOR, json!({"flush": network.below(2) == 0})).await)
+        }
+        Action::Poison => drop(network.aws.digests.push("poison".to_owned(), network.clock.now())),
+    }
+}
