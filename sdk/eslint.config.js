@@ -20,7 +20,11 @@ export default [
     files: ["src/rules/*.ts"],
     rules: {
       "no-restricted-globals": ["error", "performance", "setTimeout", "fetch", "indexedDB", "crypto", "console"],
-      "no-restricted-properties": ["error", { object: "Date", property: "now" }, { object: "Math", property: "random" }],
+      "no-restricted-properties": [
+        "error",
+        { object: "Date", property: "now" },
+        { object: "Math", property: "random" },
+      ],
     },
   },
   {

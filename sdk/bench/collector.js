@@ -13,7 +13,9 @@ export async function startCollector(script) {
     } else {
       const markers = (await text(request)).match(/marker-\d+/g) ?? [];
       response.writeHead(request.url.startsWith("/v1/events") ? 201 : 200, { "content-type": "application/json" });
-      response.end(JSON.stringify({ accepted: markers.length, duplicates: 0, rejected: [], code: 200, status: 1, success: true }));
+      response.end(
+        JSON.stringify({ accepted: markers.length, duplicates: 0, rejected: [], code: 200, status: 1, success: true }),
+      );
       for (const marker of markers) received.add(marker);
     }
   });

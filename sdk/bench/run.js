@@ -20,7 +20,12 @@ const WORKLOADS = [
 
 async function trackAll({ events, gapMs }) {
   for (let n = 0; n < events; n++) {
-    window.client.track("item_viewed", { marker: `marker-${n}`, title: "A plain item", price: 19.5, tags: ["new", "sale"] });
+    window.client.track("item_viewed", {
+      marker: `marker-${n}`,
+      title: "A plain item",
+      price: 19.5,
+      tags: ["new", "sale"],
+    });
     if (gapMs) await new Promise((resolve) => setTimeout(resolve, gapMs));
   }
   window.client.flush?.();
@@ -33,9 +38,16 @@ async function measure(browser, contender, workload) {
   try {
     const page = await context.newPage();
     const strays = [];
-    context.on("request", (request) => /^http/.test(request.url()) && !request.url().startsWith(collector.origin) && strays.push(request.url()));
+    context.on(
+      "request",
+      (request) =>
+        /^http/.test(request.url()) && !request.url().startsWith(collector.origin) && strays.push(request.url()),
+    );
     await page.goto(collector.origin);
-    await page.evaluate(async (options) => void (window.client = await window.start(location.origin, options)), contender.options);
+    await page.evaluate(
+      async (options) => void (window.client = await window.start(location.origin, options)),
+      contender.options,
+    );
     const devtools = await context.newCDPSession(page);
     await devtools.send("Performance.enable");
     const threadSeconds = async () => {
@@ -51,7 +63,9 @@ async function measure(browser, contender, workload) {
     if (strays.length) throw new Error(`it tried to reach ${strays[0]}`);
     return ((after - before) * 1e6) / workload.events;
   } catch (cause) {
-    throw new Error(`${contender.name} failed at "${workload.name}", with ${collector.received.size} delivered`, { cause });
+    throw new Error(`${contender.name} failed at "${workload.name}", with ${collector.received.size} delivered`, {
+      cause,
+    });
   } finally {
     await context.close();
     collector.close();
@@ -64,7 +78,9 @@ function median(values) {
 }
 
 function withRange(values, digits) {
-  const [middle, low, high] = [median(values), Math.min(...values), Math.max(...values)].map((value) => value.toFixed(digits));
+  const [middle, low, high] = [median(values), Math.min(...values), Math.max(...values)].map((value) =>
+    value.toFixed(digits),
+  );
   return `${middle} (${low} to ${high})`;
 }
 
@@ -81,15 +97,26 @@ for (const workload of WORKLOADS) {
   for (let round = 1; round <= ROUNDS; round++) {
     console.error(`${workload.name}: round ${round} of ${ROUNDS}`);
     // Side by side, each in a process of its own, so that all meet the same load on the machine.
-    const [loop, ...times] = await Promise.all([baseline, ...contenders].map((each) => measure(browser, each, workload)));
+    const [loop, ...times] = await Promise.all(
+      [baseline, ...contenders].map((each) => measure(browser, each, workload)),
+    );
     const [own, ...others] = times.map((time) => time - loop);
     rounds.push([own, ...others, loop, own / Math.min(...others)]);
   }
-  rows.forEach((row, index) => row.push(withRange(rounds.map((round) => round[index]), row === rows.at(-1) ? 2 : 0)));
+  rows.forEach((row, index) =>
+    row.push(
+      withRange(
+        rounds.map((round) => round[index]),
+        row === rows.at(-1) ? 2 : 0,
+      ),
+    ),
+  );
   if (median(rounds.map((round) => round.at(-1))) > MAX_SHARE_OF_BEST_PEER) process.exitCode = 1;
 }
 
-console.log(`Chromium ${browser.version()}, ${cpus().length} cores of ${cpus()[0].model}; µs an event, median (range) of ${ROUNDS}\n`);
+console.log(
+  `Chromium ${browser.version()}, ${cpus().length} cores of ${cpus()[0].model}; µs an event, median (range) of ${ROUNDS}\n`,
+);
 const header = ["SDK", "Bytes gzipped", ...WORKLOADS.map(({ name }) => name)];
 for (const row of [header, header.map(() => "---"), ...rows]) console.log(`| ${row.join(" | ")} |`);
 await browser.close();

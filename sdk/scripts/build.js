@@ -37,7 +37,9 @@ async function scriptBundle() {
   const { code } = await minify(`(function sdk() { const WORKER_SOURCE = \`(\${sdk})()\`; ${body} })()`, {
     ecma: 2021,
     compress: { passes: 3, unsafe_arrows: true },
-    mangle: { properties: { builtins: true, regex: new RegExp(`^(${PRIVATE_PROPERTIES.trim().split(/\s+/).join("|")})$`) } },
+    mangle: {
+      properties: { builtins: true, regex: new RegExp(`^(${PRIVATE_PROPERTIES.trim().split(/\s+/).join("|")})$`) },
+    },
   });
   return `${code}\n`;
 }

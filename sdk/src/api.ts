@@ -21,12 +21,7 @@ export interface Options extends Partial<Limits> {
 export type Token = string | (() => string | Promise<string>);
 
 export type DropReason =
-  | "invalid_event"
-  | "element_type_not_allowed"
-  | "queue_full"
-  | "too_large"
-  | "bad_request"
-  | "no_consent";
+  "invalid_event" | "element_type_not_allowed" | "queue_full" | "too_large" | "bad_request" | "no_consent";
 
 /** Counted over all tabs and visits. `tracked` is the sum of `accepted`, `rejected`, `dropped` and `queued`. */
 export interface Counts {

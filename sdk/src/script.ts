@@ -27,7 +27,8 @@ const install = ({ dataset, src }: HTMLScriptElement): void => {
   } as Options);
   window.sheaf = client;
 
-  const run = (call: Call): unknown => attempt(() => (client[call[0]] as (...args: unknown[]) => unknown)(...call.slice(1)));
+  const run = (call: Call): unknown =>
+    attempt(() => (client[call[0]] as (...args: unknown[]) => unknown)(...call.slice(1)));
   const queue = (window.sheafQueue ??= []);
   // Code that pushes need not know whether the script has loaded.
   queue.push = (...calls) => calls.map(run).length;

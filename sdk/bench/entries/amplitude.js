@@ -1,4 +1,4 @@
-import { init, track } from "@amplitude/analytics-browser";
+import { flush, init, track } from "@amplitude/analytics-browser";
 
 window.start = async (host, { batch }) => {
   await init("bench", {
@@ -9,5 +9,5 @@ window.start = async (host, { batch }) => {
     enableDiagnostics: false,
     ...(batch && { flushQueueSize: batch, flushIntervalMillis: 60_000 }),
   }).promise;
-  return { track };
+  return { track, flush };
 };

@@ -1,8 +1,10 @@
-import { newTracker, trackSelfDescribingEvent } from "@snowplow/browser-tracker";
+import { flushBuffer, newTracker, trackSelfDescribingEvent } from "@snowplow/browser-tracker";
 
 window.start = (host, { batch }) => {
   newTracker("bench", host, { appId: "bench", encodeBase64: false, ...(batch && { bufferSize: batch }) });
   return {
-    track: (name, data) => trackSelfDescribingEvent({ event: { schema: `iglu:com.example/${name}/jsonschema/1-0-0`, data } }),
+    flush: flushBuffer,
+    track: (name, data) =>
+      trackSelfDescribingEvent({ event: { schema: `iglu:com.example/${name}/jsonschema/1-0-0`, data } }),
   };
 };

@@ -67,7 +67,8 @@ export const createStore = (): Store => {
       if (database) return;
       await new Promise<IDBDatabase>((resolve, reject) => {
         const request = indexedDB.open(name, FORMAT_VERSION);
-        request.onupgradeneeded = () => (create ? request.result.createObjectStore(STORE) : request.transaction?.abort());
+        request.onupgradeneeded = () =>
+          create ? request.result.createObjectStore(STORE) : request.transaction?.abort();
         request.onsuccess = () => resolve(request.result);
         request.onerror = reject;
         // Some browsers never answer.

@@ -13,7 +13,8 @@ const ELEMENT_TYPES: [string, RegExp][] = [
 ];
 
 const elementTypeOf = (element: Element): string | undefined => {
-  const named = (name: string | null): string | undefined => ELEMENT_TYPES.find(([, names]) => names.test(name ?? ""))?.[0];
+  const named = (name: string | null): string | undefined =>
+    ELEMENT_TYPES.find(([, names]) => names.test(name ?? ""))?.[0];
   return (
     element.getAttribute("data-sheaf-type") ??
     named(element.getAttribute("role")) ??

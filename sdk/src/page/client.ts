@@ -5,7 +5,15 @@ import type { Tracked } from "../messages.js";
 import { DEFAULT_ELEMENT_TYPES, resolveLimits } from "../settings.js";
 import { describeClick } from "./clicks.js";
 import { attempt } from "./guard.js";
-import { freshToken, IDENTITY_KEY, newIdentity, storedIdentity, storeIdentity, writeCookie, type Identity } from "./identity.js";
+import {
+  freshToken,
+  IDENTITY_KEY,
+  newIdentity,
+  storedIdentity,
+  storeIdentity,
+  writeCookie,
+  type Identity,
+} from "./identity.js";
 import { createOutbox } from "./outbox.js";
 import { openShelf } from "./shelf.js";
 
@@ -26,7 +34,11 @@ export const startClient = (options: Options): Client => {
   let wasReset = false;
   /** Counted here, since without consent not even a count is stored. */
   let withheld = 0;
-  const outbox = createOutbox({ name, url, limits: resolveLimits(options), debug: options.debug }, shelf, () => identity);
+  const outbox = createOutbox(
+    { name, url, limits: resolveLimits(options), debug: options.debug },
+    shelf,
+    () => identity,
+  );
 
   const assume = (next: Identity): void => {
     identity = next;
@@ -35,14 +47,26 @@ export const startClient = (options: Options): Client => {
     if (identity.token) void freshToken(identity);
   };
 
-  const describe = (id: string, eventName: unknown, properties: unknown, elementType?: string): Omit<Tracked, "seq"> => {
+  const describe = (
+    id: string,
+    eventName: unknown,
+    properties: unknown,
+    elementType?: string,
+  ): Omit<Tracked, "seq"> => {
     const at = Date.now();
     const { user, anonymous } = identity;
     const refuse = (refused: DropReason): Omit<Tracked, "seq"> => ({ at, json: "", refused });
     if (elementType && !elementTypes.includes(elementType)) return refuse("element_type_not_allowed");
     // Serialising now also keeps later changes to `properties` out of the event.
     const json = attempt(() =>
-      JSON.stringify({ id, name: eventName, anonymous_id: anonymous, user_id: user, element_type: elementType, properties }),
+      JSON.stringify({
+        id,
+        name: eventName,
+        anonymous_id: anonymous,
+        user_id: user,
+        element_type: elementType,
+        properties,
+      }),
     );
     return json && eventName && typeof eventName === "string" ? { at, json } : refuse("invalid_event");
   };

@@ -47,7 +47,9 @@ export const storeIdentity = (shelf: Shelf, identity: Identity, cookieDomain?: s
 export const freshToken = async (identity: Identity): Promise<string | undefined> => {
   const { token } = identity;
   const timeout = new Promise((resolve) => setTimeout(resolve, TOKEN_TIMEOUT_MS));
-  const value = await Promise.race([typeof token === "function" ? attempt(token) : token, timeout]).catch(() => undefined);
+  const value = await Promise.race([typeof token === "function" ? attempt(token) : token, timeout]).catch(
+    () => undefined,
+  );
   if (typeof value === "string") identity.lastToken = value;
   return identity.lastToken;
 };

@@ -96,7 +96,12 @@ export const createOutbox = (setup: Setup, shelf: Shelf, identity: () => Identit
     // Without IndexedDB each tab has a queue of its own, and none of it is confirmed.
     const alone = !latest?.durable;
     const candidates = sendable && (alone ? unconfirmed : isCloser && [...sendable, ...unconfirmed]);
-    const batch = candidates ? fitKeepalive(candidates.filter((event) => !event.refused), limits) : [];
+    const batch = candidates
+      ? fitKeepalive(
+          candidates.filter((event) => !event.refused),
+          limits,
+        )
+      : [];
     sendable = undefined;
     // The note comes first: it is what keeps the next page from sending while this request is in flight.
     if ((leaveNote(batch.length) || alone) && batch.length) {
@@ -146,7 +151,8 @@ export const createOutbox = (setup: Setup, shelf: Shelf, identity: () => Identit
       // One message carries all that a task tracked.
       if (seq++ === handedOver) queueMicrotask(handOver);
       const own = seq;
-      if (unconfirmed.length + fresh.length < limits.maxQueueEvents) fresh.push({ seq: own, ...describe(`${page}-${own}`) });
+      if (unconfirmed.length + fresh.length < limits.maxQueueEvents)
+        fresh.push({ seq: own, ...describe(`${page}-${own}`) });
     },
 
     consent(given) {

@@ -9,7 +9,6 @@ import type { Ledger } from "./queue.js";
 export interface Reading {
   now: number;
   steady: number;
-  skew: number;
 }
 
 /** The two clocks are rounded and slewed differently; less than this is not a jump. */
@@ -18,12 +17,11 @@ const TOLERANCE_MS = 1_000;
 /** `wall` is the device's clock. `steady` cannot jump, but means nothing to another tab. */
 export const readClock = (ledger: Ledger, wall: number, steady: number, last?: Reading): Reading => {
   let now = wall - ledger.skew;
-  // A changed skew means that another tab has dealt with the jump already.
-  if (last?.skew === ledger.skew) {
+  if (last) {
     const expected = Math.round(last.now + steady - last.steady);
     if (now > expected + TOLERANCE_MS) now = expected;
   }
   now = ledger.time = Math.max(now, ledger.time);
   ledger.skew = wall - now;
-  return { now, steady, skew: ledger.skew };
+  return { now, steady };
 };

@@ -84,7 +84,10 @@ scenario("an event tracked by the site's own pagehide listener is kept", {}, asy
   await tab.page.evaluate(() => addEventListener("pagehide", () => sheaf.track("left")));
   await trackAndLeave(tab, 0);
   await world.deliver(tab);
-  assert.deepEqual(world.gateway.events().map(({ name }) => name), ["left"]);
+  assert.deepEqual(
+    world.gateway.events().map(({ name }) => name),
+    ["left"],
+  );
 });
 
 scenario("hiding the page sends what is queued", {}, async (world) => {
@@ -145,20 +148,24 @@ const DEATHS = {
 };
 
 for (const [death, kill] of Object.entries(DEATHS)) {
-  scenario(`three tabs; the sending one ${death} mid-request, and another takes over with the same ids`, {}, async (world) => {
-    const { tabs } = await threeTabsMidRequest(world);
-    await kill(tabs[0]);
-    await tabs[1].flush();
-    await tabs[2].flush();
-    await world.pass(59_999);
-    assertHas(await tabs[1].stats(), { requests: 1 });
-    await world.pass(6_001);
-    await world.answers(1);
+  scenario(
+    `three tabs; the sending one ${death} mid-request, and another takes over with the same ids`,
+    {},
+    async (world) => {
+      const { tabs } = await threeTabsMidRequest(world);
+      await kill(tabs[0]);
+      await tabs[1].flush();
+      await tabs[2].flush();
+      await world.pass(59_999);
+      assertHas(await tabs[1].stats(), { requests: 1 });
+      await world.pass(6_001);
+      await world.answers(1);
 
-    assertHas(await tabs[2].stats(), { requests: 2, carried: 12, distinct: 6, accepted: 6 });
-    assert.deepEqual(world.gateway.requests[1].ids, world.gateway.requests[0].ids);
-    await world.assertStored(6);
-  });
+      assertHas(await tabs[2].stats(), { requests: 2, carried: 12, distinct: 6, accepted: 6 });
+      assert.deepEqual(world.gateway.requests[1].ids, world.gateway.requests[0].ids);
+      await world.assertStored(6);
+    },
+  );
 }
 
 scenario("a frozen sender's late 201 is not counted again", {}, async (world) => {
@@ -173,42 +180,52 @@ scenario("a frozen sender's late 201 is not counted again", {}, async (world) =>
   assertHas(await tabs[0].stats(), { accepted: 6, queued: 3 });
 });
 
-scenario("100,000 events while the collector is down stay under the cap, and the drops are reported", {}, async (world) => {
-  world.gateway.always = () => answer(503);
-  const tab = await world.open();
-  for (let from = 0; from < 100_000; from += 5_000) {
-    await tab.track(5_000, { from });
-    await tab.stats();
-  }
-  await world.answers(1);
-  await tab.page.reload();
+scenario(
+  "100,000 events while the collector is down stay under the cap, and the drops are reported",
+  {},
+  async (world) => {
+    world.gateway.always = () => answer(503);
+    const tab = await world.open();
+    for (let from = 0; from < 100_000; from += 5_000) {
+      await tab.track(5_000, { from });
+      await tab.stats();
+    }
+    await world.answers(1);
+    await tab.page.reload();
 
-  assertHas(await tab.stats(), { tracked: 100_000, requests: 1, queued: 10_000, dropped: { queue_full: 90_000 } });
-  const storage = await tab.storage();
-  assert.equal(storage.databases[0].rows.filter((row) => row.json).length, 10_000);
-  assert.ok(JSON.stringify(storage).length < 5_000_000);
-  assert.ok(world.logs.some((line) => line.startsWith("sheaf: dropped: queue_full")));
-});
+    assertHas(await tab.stats(), { tracked: 100_000, requests: 1, queued: 10_000, dropped: { queue_full: 90_000 } });
+    const storage = await tab.storage();
+    assert.equal(storage.databases[0].rows.filter((row) => row.json).length, 10_000);
+    assert.ok(JSON.stringify(storage).length < 5_000_000);
+    assert.ok(world.logs.some((line) => line.startsWith("sheaf: dropped: queue_full")));
+  },
+);
 
-scenario("with storage that throws from the start, delivery goes on from memory", { everywhere: BREAK_STORAGE, attributes: 'data-cookie-domain="127.0.0.1"' }, async (world) => {
-  world.gateway.script.push(() => answer(503));
-  const tab = await world.open();
-  await tab.page.evaluate(() => sheaf.identify("u1"));
-  await tab.track(3);
-  await world.deliver(tab);
-  await world.pass(UNANSWERED_MS);
-  await world.answers(2);
+scenario(
+  "with storage that throws from the start, delivery goes on from memory",
+  { everywhere: BREAK_STORAGE, attributes: 'data-cookie-domain="127.0.0.1"' },
+  async (world) => {
+    world.gateway.script.push(() => answer(503));
+    const tab = await world.open();
+    await tab.page.evaluate(() => sheaf.identify("u1"));
+    await tab.track(3);
+    await world.deliver(tab);
+    await world.pass(UNANSWERED_MS);
+    await world.answers(2);
 
-  assertHas(await tab.stats(), { durable: false, accepted: 3 });
-  await world.assertStored(3);
-});
+    assertHas(await tab.stats(), { durable: false, accepted: 3 });
+    await world.assertStored(3);
+  },
+);
 
 for (const method of ["IDBObjectStore.prototype.put", "IDBDatabase.prototype.transaction"]) {
   scenario(`when ${method} starts to throw, events from before and after arrive`, {}, async (world) => {
     const tab = await world.open();
     await tab.track(3);
     assertHas(await tab.stats(), { durable: true });
-    await tab.page.workers()[0].evaluate(`void (${method} = () => { throw new DOMException("full", "QuotaExceededError"); })`);
+    await tab.page
+      .workers()[0]
+      .evaluate(`void (${method} = () => { throw new DOMException("full", "QuotaExceededError"); })`);
     await tab.track(2, { from: 3 });
     await world.deliver(tab);
 
@@ -217,23 +234,30 @@ for (const method of ["IDBObjectStore.prototype.put", "IDBDatabase.prototype.tra
   });
 }
 
-scenario("without IndexedDB, the events and the wait still outlast a reload", { everywhere: "delete globalThis.indexedDB; delete Object.getPrototypeOf(Object.getPrototypeOf(globalThis)).indexedDB" }, async (world) => {
-  world.gateway.script.push(() => answer(429, { "retry-after": "600" }));
-  const tab = await world.open();
-  await tab.track(3);
-  await world.deliver(tab);
-  for (let reloads = 0; reloads < 2; reloads++) {
-    assertHas(await tab.stats(), { durable: false, queued: 3 });
-    await tab.page.reload();
-  }
-  await world.pass(599_999);
-  assertHas(await tab.stats(), { requests: 0 });
-  await world.pass(60_002);
-  await world.answers(2);
+scenario(
+  "without IndexedDB, the events and the wait still outlast a reload",
+  {
+    everywhere:
+      "delete globalThis.indexedDB; delete Object.getPrototypeOf(Object.getPrototypeOf(globalThis)).indexedDB",
+  },
+  async (world) => {
+    world.gateway.script.push(() => answer(429, { "retry-after": "600" }));
+    const tab = await world.open();
+    await tab.track(3);
+    await world.deliver(tab);
+    for (let reloads = 0; reloads < 2; reloads++) {
+      assertHas(await tab.stats(), { durable: false, queued: 3 });
+      await tab.page.reload();
+    }
+    await world.pass(599_999);
+    assertHas(await tab.stats(), { requests: 0 });
+    await world.pass(60_002);
+    await world.answers(2);
 
-  assert.deepEqual(world.gateway.sizes(), [3, 3]);
-  await world.assertStored(3);
-});
+    assert.deepEqual(world.gateway.sizes(), [3, 3]);
+    await world.assertStored(3);
+  },
+);
 
 scenario("a database of a later format is left alone", {}, async (world) => {
   const tab = await world.open();
@@ -243,7 +267,9 @@ scenario("a database of a later format is left alone", {}, async (world) => {
   assert.equal(databases[0].version, 1);
   await tab.page.evaluate(async () => {
     const [{ name }] = await indexedDB.databases();
-    await new Promise((resolve) => (indexedDB.open(name, 2).onsuccess = ({ target }) => resolve(target.result.close())));
+    await new Promise(
+      (resolve) => (indexedDB.open(name, 2).onsuccess = ({ target }) => resolve(target.result.close())),
+    );
   });
   const later = await world.open();
   await later.track(1);

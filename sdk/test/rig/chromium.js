@@ -3,7 +3,9 @@ import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 
 function findChromium() {
-  const onPath = process.env.PATH.split(delimiter).flatMap((dir) => ["chromium", "chromium-browser"].map((name) => join(dir, name)));
+  const onPath = process.env.PATH.split(delimiter).flatMap((dir) =>
+    ["chromium", "chromium-browser"].map((name) => join(dir, name)),
+  );
   const found = process.env.CHROMIUM ?? onPath.find(existsSync);
   if (!found) throw new Error("Chromium is not on PATH: install it, or set CHROMIUM to its executable");
   return found;

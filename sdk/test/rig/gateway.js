@@ -8,7 +8,11 @@ export const bundle = readFileSync(new URL("../../dist/sdk.js", import.meta.url)
 
 /** A scripted answer that a page on another origin can read. */
 export function answer(status, headers = {}, body = "{}") {
-  return { status, body, headers: { "access-control-allow-origin": "*", "access-control-expose-headers": "*", ...headers } };
+  return {
+    status,
+    body,
+    headers: { "access-control-allow-origin": "*", "access-control-expose-headers": "*", ...headers },
+  };
 }
 
 export async function startGateway(upstream) {
@@ -19,7 +23,11 @@ export async function startGateway(upstream) {
 
   async function forward(request, raw) {
     const { origin, "content-type": type } = request.headers;
-    const response = await fetch(upstream + request.url, { method: request.method, headers: { origin, "content-type": type }, body: raw });
+    const response = await fetch(upstream + request.url, {
+      method: request.method,
+      headers: { origin, "content-type": type },
+      body: raw,
+    });
     return { status: response.status, headers: Object.fromEntries(response.headers), body: await response.text() };
   }
 

@@ -30,6 +30,7 @@ class World {
   tabs = [];
   logs = [];
   pageErrors = [];
+  siteRequests = [];
   /** What the site serves from now on. `everywhere` is a script for the page and its workers. */
   markup = { attributes: "", body: "", head: "", everywhere: "", headers: {}, sdk: undefined };
 
@@ -49,6 +50,7 @@ class World {
 
   #serve(request, response) {
     if (request.url === "/time") return response.end(JSON.stringify(this.time));
+    this.siteRequests.push(request);
     const { attributes, body, head, everywhere, headers, sdk } = this.markup;
     const prelude = `(${installStillClock})("http://${request.headers.host}/time", ${JSON.stringify(this.time)});${everywhere};`;
     const tag = `<script src="${this.gateway.origin}/sdk.js" ${attributes} data-source="web" data-debug></script>`;
@@ -112,7 +114,8 @@ class World {
   async assertStored(count) {
     const ids = this.gateway.ids();
     let found = 0;
-    for (let start = 0; start < ids.length; start += 100) found += (await dev.lookup(ids.slice(start, start + 100))).found.length;
+    for (let start = 0; start < ids.length; start += 100)
+      found += (await dev.lookup(ids.slice(start, start + 100))).found.length;
     assert.equal(found, count);
   }
 }

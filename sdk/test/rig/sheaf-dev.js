@@ -30,7 +30,10 @@ export async function startSheafDev() {
   const binary = resolve(process.env.SHEAF_BIN ?? join(import.meta.dirname, "../../../target/debug/sheaf"));
   const dir = await mkdtemp(join(tmpdir(), "sheaf-sdk-"));
   await writeFile(join(dir, "sheaf.yaml"), CONFIG);
-  const child = spawn(binary, ["dev", "--config", "sheaf.yaml", "--port", "0"], { cwd: dir, stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(binary, ["dev", "--config", "sheaf.yaml", "--port", "0"], {
+    cwd: dir,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   await once(child, "spawn").catch((cause) => {
     throw new Error(`cannot run ${binary}: build it, or set SHEAF_BIN`, { cause });
   });

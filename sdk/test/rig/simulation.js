@@ -32,13 +32,17 @@ export class Simulation {
     return (this.#tabs[index] ??= { owner: ++this.#pages, seq: 0 });
   }
 
-  /** One event for each size. Ids count up over all tabs. */
+  /** One event for each size, handed over with the tab's earlier ones, as a note would. Ids count up over all tabs. */
   track(index, sizes) {
     const tab = this.#tab(index);
-    const after = tab.seq;
     const json = (size) => JSON.stringify({ id: this.#calls++, padding: "é".repeat(size / 2) });
     const events = sizes.map((size) => ({ seq: ++tab.seq, at: this.now, json: json(size) }));
-    tab.handover = { page: `page${tab.owner}`, after, last: tab.seq, events };
+    tab.handover = {
+      page: `page${tab.owner}`,
+      after: 0,
+      last: tab.seq,
+      events: [...(tab.handover?.events ?? []), ...events],
+    };
     admit(this.queue, tab.handover, this.moment);
   }
 
@@ -121,9 +125,15 @@ export class Simulation {
     const ids = events.map(({ json }) => JSON.parse(json).id);
     const unanswered = this.requests.findLast(({ answered }) => !answered);
     assert.ok(now >= this.#notBefore, "a wait was skipped");
-    assert.ok(!unanswered || now >= unanswered.start + Math.max(limits.timeoutMs, limits.retryMs), "two requests are in flight");
+    assert.ok(
+      !unanswered || now >= unanswered.start + Math.max(limits.timeoutMs, limits.retryMs),
+      "two requests are in flight",
+    );
     assert.ok(ids.length >= 1 && ids.length <= limits.maxBatchEvents, `a batch of ${ids.length}`);
-    assert.ok(ids.length === 1 || Buffer.byteLength(encodeBody(events, now)) <= limits.maxBatchBytes, "a batch is too big");
+    assert.ok(
+      ids.length === 1 || Buffer.byteLength(encodeBody(events, now)) <= limits.maxBatchBytes,
+      "a batch is too big",
+    );
     assert.ok(!this.#refused.has(ids.join()), "a refused batch is sent as it was");
     assert.ok(!ids.some((id) => this.delivered.has(id)), "a delivered event is sent again");
     const request = { start: now, ids, answered: false };
@@ -138,7 +148,13 @@ export class Simulation {
     const lost = Object.values(dropped).reduce((sum, count) => sum + count, 0);
     assert.deepEqual(
       { tracked, accountedFor: accepted + rejected + lost + events.length, requests, carried, distinct },
-      { tracked: this.#calls, accountedFor: this.#calls, requests: this.requests.length, carried: ids.length, distinct: new Set(ids).size },
+      {
+        tracked: this.#calls,
+        accountedFor: this.#calls,
+        requests: this.requests.length,
+        carried: ids.length,
+        distinct: new Set(ids).size,
+      },
     );
     assert.ok(events.length <= this.limits.maxQueueEvents);
     assert.ok(Buffer.byteLength(events.map(({ json }) => json).join("")) <= this.limits.maxQueueBytes);

@@ -46,7 +46,8 @@ export class Tab {
   }
 
   async fireTimers(time) {
-    for (const scope of [this.page, ...this.page.workers()]) await scope.evaluate((now) => globalThis.stillClock.fire(now), time);
+    for (const scope of [this.page, ...this.page.workers()])
+      await scope.evaluate((now) => globalThis.stillClock.fire(now), time);
     await this.stats();
   }
 

@@ -14,12 +14,20 @@ test("Retry-After is read as seconds or as a date, and otherwise ignored", () =>
     [{ "retry-after": "soon" }, 0],
     [{}, 0],
   ];
-  for (const [headers, expected] of cases) assert.equal(retryAfterMs(new Headers(headers), wall), expected, JSON.stringify(headers));
+  for (const [headers, expected] of cases)
+    assert.equal(retryAfterMs(new Headers(headers), wall), expected, JSON.stringify(headers));
 });
 
 test("a setting that would turn a rule off keeps its default, with a warning", (context) => {
   const warn = context.mock.method(console, "warn", () => {});
-  const limits = resolveLimits({ flushAt: "20", jitter: 0, retryMs: 0, spacingMs: "1m", timeoutMs: -1, maxQueueEvents: Infinity });
+  const limits = resolveLimits({
+    flushAt: "20",
+    jitter: 0,
+    retryMs: 0,
+    spacingMs: "1m",
+    timeoutMs: -1,
+    maxQueueEvents: Infinity,
+  });
   assert.deepEqual(limits, { ...DEFAULT_LIMITS, flushAt: 20, jitter: 0 });
   assert.equal(warn.mock.callCount(), 4);
 });

@@ -6,7 +6,14 @@ import { DEFAULT_LIMITS } from "../../src/settings.ts";
 import { check } from "../rig/property.js";
 import { Simulation } from "../rig/simulation.js";
 
-const SMALL = { ...DEFAULT_LIMITS, flushAt: 4, maxBatchEvents: 9, maxBatchBytes: 5_000, maxQueueEvents: 40, maxQueueBytes: 20_000 };
+const SMALL = {
+  ...DEFAULT_LIMITS,
+  flushAt: 4,
+  maxBatchEvents: 9,
+  maxBatchBytes: 5_000,
+  maxQueueEvents: 40,
+  maxQueueBytes: 20_000,
+};
 const HASTY = { ...SMALL, spacingMs: 100, retryMs: 1_000 };
 
 const tab = fc.nat(2);
@@ -15,7 +22,10 @@ const duration = fc.oneof(fc.nat(70_000), fc.constantFrom(1, 9_999, 10_000, 34_9
 const sizes = fc.array(fc.constantFrom(0, 0, 0, 300, 1_500, 4_000), { minLength: 1, maxLength: 12 });
 const harmlessAnswer = fc.oneof(
   fc.record({ status: fc.constant(201), rejected: fc.array(fc.integer({ min: -1, max: 10 })) }),
-  fc.record({ status: fc.constantFrom(0, 200, 404, 429, 500, 503), retryAfterMs: fc.constantFrom(undefined, -5, 1_000, 600_000) }),
+  fc.record({
+    status: fc.constantFrom(0, 200, 404, 429, 500, 503),
+    retryAfterMs: fc.constantFrom(undefined, -5, 1_000, 600_000),
+  }),
 );
 const anyAnswer = fc.oneof(harmlessAnswer, fc.record({ status: fc.constantFrom(400, 413, 413, 413, 413, 401) }));
 
@@ -71,8 +81,13 @@ test("halving drops exactly the events that are too big alone", () => {
   check(fc.array(fc.constantFrom(0, 0, 0, 900, 3_000), { maxLength: 100, size: "max" }), (eventSizes) => {
     const simulation = new Simulation(DEFAULT_LIMITS);
     simulation.track(0, eventSizes);
-    simulation.drain((events) => ({ status: Buffer.byteLength(events.map(({ json }) => json).join("")) > 2_000 ? 413 : 201 }));
-    assert.deepEqual([...simulation.delivered], eventSizes.flatMap((size, id) => (size < 2_000 ? [id] : [])));
+    simulation.drain((events) => ({
+      status: Buffer.byteLength(events.map(({ json }) => json).join("")) > 2_000 ? 413 : 201,
+    }));
+    assert.deepEqual(
+      [...simulation.delivered],
+      eventSizes.flatMap((size, id) => (size < 2_000 ? [id] : [])),
+    );
     simulation.assertBooksBalance();
   });
 });
@@ -110,7 +125,10 @@ for (const [answer, random, wait, queued, dropped] of ANSWERS) {
     simulation.answer(0, answer);
 
     const { queue, moment } = simulation;
-    assert.deepEqual([startsAt(queue, moment) - moment.now, queue.events.length, queue.ledger.counts.dropped], [wait, queued, dropped]);
+    assert.deepEqual(
+      [startsAt(queue, moment) - moment.now, queue.events.length, queue.ledger.counts.dropped],
+      [wait, queued, dropped],
+    );
   });
 }
 
@@ -123,4 +141,15 @@ test("a request is due 60 s after the first event, or at the 50th; an earlier fl
   assert.equal(startsAt(simulation.queue, simulation.moment), 60_000);
   simulation.track(0, [0]);
   assert.ok(startsAt(simulation.queue, simulation.moment) <= simulation.now);
+});
+
+test("a late 201 counts only the events that another tab has not delivered since", () => {
+  const simulation = new Simulation(DEFAULT_LIMITS);
+  simulation.track(0, Array(50).fill(0));
+  simulation.send(0);
+  simulation.pass(60_000);
+  simulation.send(1);
+  for (const tab of [1, 0]) simulation.answer(tab, { status: 201, rejected: [7] });
+  const { accepted, rejected } = simulation.queue.ledger.counts;
+  assert.deepEqual({ accepted, rejected }, { accepted: 49, rejected: 1 });
 });
