@@ -92,6 +92,8 @@ async fn three_days_without_the_scheduler_give_one_digest_with_everything() {
         world.events([note(day, "ana")]).await;
     }
     world.outage_until("2031-03-07T09:00:00Z").await;
+    let commits = world.take_calls().iter().filter(|call| call.operation == "TransactWriteItems").count();
+    assert_eq!((commits, world.rows("wake").len()), (1, 0), "one close serves all three wake-ups");
     assert_eq!(world.metric(Metric::OldestOverdueSeconds), [(3 * 24 + 1) * 3_600]);
     world.wait("3d").await;
     assert_eq!(world.mailed(), json!([["4", "5", "6"]]));

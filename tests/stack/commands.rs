@@ -225,3 +225,25 @@ fn the_readmes_recipe_turns_a_git_log_into_a_digest() {
         run(shell.env("SHEAF", env!("CARGO_BIN_EXE_sheaf")).env("SHEAF_URL", &server.url).env("SUBJECT", subject), b"");
     assert!(ran.status == 0 && ran.stdout.contains("You have 2 updates") && ran.stdout.contains(subject), "{ran:?}");
 }
+
+#[tokio::test]
+async fn with_data_a_clock_that_was_moved_does_not_go_back() {
+    let data = tempfile::tempdir().unwrap();
+    for id in ["a", "b"] {
+        let server = Server::start(&["dev", "--data", data.path().to_str().unwrap()]);
+        server.call("/v1/events", SERVER, Some(json!({"events": [note(id, "ana")]}))).await;
+        server.call("/dev/clock", "", Some(json!({"by": "1d"}))).await;
+        assert_eq!(server.mail().await.as_array().unwrap().last().unwrap()["subject"], format!("[{id}]"));
+    }
+}
+
+#[test]
+fn send_takes_no_line_of_a_json_document_for_an_event() {
+    let server = Server::start(&["dev"]);
+    let ran = sheaf(
+        &["send", "-", "--url", &server.url],
+        b"{\n\"recipients\": [\n{\"id\": \"u1\", \"name\": \"Ana\"}\n]\n}\n",
+    );
+    assert_eq!((ran.status, &*ran.stdout), (1, "0 accepted, 0 duplicates, 1 rejected\n"));
+    assert!(ran.stderr.contains("jq -c"));
+}

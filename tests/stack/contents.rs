@@ -206,6 +206,7 @@ async fn text_from_events_stays_text() {
     assert_eq!(mail.text.matches(text).count(), 4);
     assert_eq!(mail.html.matches("R&amp;D&#x27;s &lt;b&gt; {{ 7 * 7 }}").count(), 5, "{}", mail.html);
 
+    assert_eq!(mail_for(json!({"title": " \u{1}"})).await.subject, "comment.created");
     let mail = mail_for(json!({"title": "Hi\r\nBcc: eve@example.com\u{2028}\0x"})).await;
     assert_eq!(mail.subject, "Hi Bcc: eve@example.com x");
     assert_eq!(json!(mail.headers), json!({"Auto-Submitted": "auto-generated"}));

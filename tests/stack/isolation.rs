@@ -94,3 +94,21 @@ async fn a_damaged_digest_harms_no_other() {
     assert_eq!((world.mailed(), column(&world.digests("").await, "recipient")), (json!([["b"]]), json!(["bo"])));
     assert_eq!(world.stack.aws.digests.dead_letters().len(), 1);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_damaged_manifest_hides_no_history_and_stops_no_other_carry_over() {
+    let world = World::new("").await;
+    world.faults(json!({"ses": ["reject", "reject"]})).await;
+    world.events([note("a", "ana")]).await;
+    world.until(CUTOFF).await;
+    world.damage("manifest", "");
+    world.events([note("b", "bo")]).await;
+    world.wait("1d").await;
+    let damaged = world.digest("ana").await;
+    assert!(damaged["damage"].is_string() && damaged["history"].to_string().contains("rejected"));
+
+    let answer = world.post("/v1/digests/carry-over", OPERATOR, json!({"flush": true})).await.expect(200);
+    assert_eq!(column(&answer["errors"], "token"), json!([damaged["token"]]));
+    world.wait("0s").await;
+    assert_eq!(world.mailed(), json!([["b"]]));
+}

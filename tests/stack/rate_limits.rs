@@ -15,7 +15,7 @@ async fn post(world: &World, address: &str, events: impl Iterator<Item = Value>)
 #[track_caller]
 fn assert_throttled(response: Response, limit: &str, seconds: &str) {
     assert_eq!(response.headers["retry-after"], seconds);
-    assert_eq!(response.headers["access-control-expose-headers"], "Retry-After");
+    assert_eq!(response.headers["access-control-expose-headers"], "Retry-After, Date");
     assert_eq!(response.problem(429, "rate_limited")["limit"], limit);
 }
 

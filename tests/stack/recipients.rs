@@ -81,3 +81,30 @@ async fn a_blocked_address_gets_no_mail_until_the_block_is_lifted() {
     world.wait("1d").await;
     assert_eq!(world.mailed(), json!([["b"]]));
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_event_still_brings_the_address_of_someone_who_chose_first_but_not_one_that_was_cleared() {
+    let world = World::new("").await;
+    world.post("/v1/preferences", &world.token("ana").await, json!({"timezone": "Europe/Paris"})).await.expect(200);
+    world.recipient(json!({"id": "bo", "email": null})).await;
+    world.events([note("a", "ana"), note("b", "bo")]).await;
+    world.until(CUTOFF).await;
+    assert_eq!((world.mailed(), world.mail_times()), (json!([["a"]]), vec!["2031-03-04T07:00:00Z".to_owned()]));
+
+    let ana = world.get("/v1/recipients?id=ana", SERVER).await.expect(200);
+    world.recipient(ana.clone()).await;
+    assert_eq!(world.get("/v1/recipients?id=ana", SERVER).await.expect(200), ana, "it can be posted back as it is");
+}
+
+#[tokio::test(start_paused = true)]
+async fn held_mail_follows_a_change_of_quiet_hours() {
+    for (quiet_hours, sent_at) in [(json!(null), "08:01"), (json!({"start": "07:00", "end": "09:00"}), "09:00")] {
+        let world = World::new("").await;
+        world.recipient(json!({"id": "ana", "quiet_hours": {"start": "07:00", "end": "23:00"}})).await;
+        world.events([note("a", "ana")]).await;
+        world.until(CUTOFF).await;
+        world.recipient(json!({"id": "ana", "quiet_hours": quiet_hours})).await;
+        world.wait("1d").await;
+        assert_eq!(world.mail_times(), [format!("2031-03-04T{sent_at}:00Z")]);
+    }
+}

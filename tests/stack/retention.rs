@@ -101,3 +101,23 @@ async fn an_event_whose_request_is_repeated_only_near_its_end_is_still_mailed() 
     world.wait("40d").await;
     assert_eq!(world.mailed(), json!([["b"], ["a"]]));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_retraction_outlasts_the_latest_carry_over_and_an_expired_event_cannot_be_carried() {
+    let world = World::new("cadence: monthly").await;
+    world.faults(json!({"ses": ["reject", "reject"]})).await;
+    world.events([note("a", "ana"), note("b", "ana"), note("c", "bo")]).await;
+    world.post("/v1/digests/flush", OPERATOR, json!({"recipient": "ana"})).await.expect(200);
+    world.wait("0s").await;
+    world.post("/v1/events/retract", SERVER, json!({"ids": ["a"]})).await.expect(200);
+    let carry = async |recipient| {
+        let token = world.digest(recipient).await["token"].take();
+        world.post(&format!("/v1/digests/{}/carry-over", token.as_str().unwrap()), OPERATOR, json!({})).await
+    };
+    world.until("2031-06-01T09:00:00Z").await;
+    carry("ana").await.expect(200);
+    world.wait("5d").await;
+    assert!(carry("bo").await.problem(409, "illegal_transition")["detail"].to_string().contains("expired"));
+    world.wait("40d").await;
+    assert_eq!(world.mailed(), json!([["b"]]));
+}

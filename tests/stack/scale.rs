@@ -1,6 +1,8 @@
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
+use sheaf::local::aws::{Call, Reply};
+use sheaf_aws::metrics::Metric;
 
 use crate::world::*;
 
@@ -55,4 +57,40 @@ async fn a_tick_with_nothing_due_makes_the_same_calls_however_much_is_waiting() 
         world.tick().await;
         assert_eq!(world.take_calls().iter().map(|call| &*call.operation).collect::<Vec<_>>(), ["Query"; 9]);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_buffer_that_is_too_slow_to_settle_in_one_tick_is_mailed_at_once_and_settled_over_several() {
+    let world = World::new("").await;
+    for first in (0..1_000).step_by(250) {
+        world.events((first..first + 250).map(|n| note(n, "busy"))).await;
+    }
+    // In each tick the partition takes 900 writes, 3 at a time, and is then throttled. All of it takes 1,800.
+    let mut allowed = 0;
+    world.intercept(move |call, aws| {
+        if call.operation == "Query" && call.body.contains("wake#activity") {
+            allowed = 900;
+        }
+        if call.operation != "BatchWriteItem" || !call.body.contains("entry#") {
+            return None;
+        }
+        let mut request: Value = call.body.parse().unwrap();
+        let items = request["RequestItems"]["sheaf"].as_array_mut().unwrap();
+        let rest = items.split_off(items.len().min(allowed).min(3));
+        allowed -= items.len();
+        if items.is_empty() {
+            return Some(Reply::error(400, "ProvisionedThroughputExceededException", ""));
+        }
+        aws.answer(&Call { body: request.to_string(), ..call.clone() });
+        Some(Reply::ok(json!({"UnprocessedItems": {"sheaf": rest}})))
+    });
+    world.until("2031-03-04T08:10:00Z").await;
+    assert_eq!(world.rows("entry#activity#email#main").len(), 0);
+    world.wait("14d").await;
+    assert!(!world.metric(Metric::StuckBuffers).is_empty());
+    assert_eq!(world.mail_times(), [CUTOFF, "2031-03-10T08:00:00Z"]);
+    assert_eq!(
+        column(&world.digests("").await, "counts"),
+        json!([{"included": 800}, {"included": 200, "spilled": 800}])
+    );
 }

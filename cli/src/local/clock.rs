@@ -1,6 +1,6 @@
 //! The local stack's clock, which can stand still and be moved.
 
-use std::{sync::Mutex, task::Poll};
+use std::{path::PathBuf, sync::Mutex, task::Poll};
 
 use futures::future::{BoxFuture, poll_fn};
 use jiff::{SignedDuration, Timestamp};
@@ -11,6 +11,7 @@ pub struct LocalClock(Mutex<State>);
 struct State {
     time: Time,
     sleeper: Option<Timestamp>,
+    file: Option<PathBuf>,
 }
 
 enum Time {
@@ -19,9 +20,18 @@ enum Time {
 }
 
 impl LocalClock {
-    /// Stands still at `time`, or with none runs with the machine's clock.
-    pub fn new(time: Option<Timestamp>) -> Self {
-        Self(Mutex::new(State { time: time.map_or(Time::Ahead(SignedDuration::ZERO), Time::Still), sleeper: None }))
+    /// Stands still at `time`, or with none runs with the machine's clock, but never behind the time noted in `file`:
+    /// the periods up to there have had their digests.
+    pub fn new(time: Option<Timestamp>, file: Option<PathBuf>) -> Self {
+        let noted = file.as_ref().and_then(|file| std::fs::read_to_string(file).ok()?.parse::<Timestamp>().ok());
+        let offset = noted.map_or(SignedDuration::ZERO, |noted| noted.duration_since(Timestamp::now()));
+        let time = time.map_or(Time::Ahead(offset.max(SignedDuration::ZERO)), Time::Still);
+        Self(Mutex::new(State { time, sleeper: None, file }))
+    }
+
+    /// Notes where the clock is about to be moved to.
+    pub fn note(&self, target: Timestamp) -> std::io::Result<()> {
+        self.state().file.as_ref().map_or(Ok(()), |file| std::fs::write(file, target.to_string()))
     }
 
     /// Never goes back.

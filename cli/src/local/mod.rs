@@ -75,7 +75,7 @@ pub struct Stack {
 impl Stack {
     pub async fn new(policy: Policy, options: Options) -> anyhow::Result<Self> {
         let Options { data, clock, dynamodb_endpoint, network, metrics } = options;
-        let clock = Arc::new(LocalClock::new(clock));
+        let clock = Arc::new(LocalClock::new(clock, data.as_ref().map(|folder| folder.join("clock"))));
         let aws = Arc::new(LocalAws::open(data.as_deref(), clock.clone())?);
         let sdk = aws::sdk_through({
             let aws = aws.clone();

@@ -100,6 +100,7 @@ async fn move_clock(State(stack): State<Stack>, body: Bytes) -> Result<Json<Valu
         return Err(Problem::bad_request(format!("it is {now}, and the clock only goes forward")));
     }
     let mut driver = stack.driver.clone().lock_owned().await;
+    stack.clock.note(target).map_err(Problem::unavailable)?;
     let moved = tokio::spawn(async move {
         if !skip {
             return driver.move_to(target).await;

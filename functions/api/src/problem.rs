@@ -29,6 +29,15 @@ impl Problem {
         Self { status, body, retry_after: None }
     }
 
+    /// Whether the same request may do better next time.
+    pub fn is_transient(&self) -> bool {
+        self.retry_after.is_some()
+    }
+
+    pub fn detail(&self) -> &Value {
+        &self.body["detail"]
+    }
+
     fn with(mut self, name: &str, value: Value) -> Self {
         self.body[name] = value;
         self

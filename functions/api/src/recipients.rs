@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::Json;
+use futures::TryStreamExt;
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
 use sheaf_aws::{
@@ -11,7 +12,7 @@ use sheaf_aws::{
 };
 use sheaf_core::{
     address::Address,
-    digest::{Suppression, SuppressionCause},
+    digest::{Digest, LONGEST_LIFE, Suppression, SuppressionCause},
     intake::{Code, Rejection},
     limits,
     recipient::{Recipient, RecipientPatch},
@@ -56,7 +57,8 @@ pub struct Which {
 
 pub async fn get(api: Shared, _: KeyHolder, Query(which): Query<Which>) -> Answer {
     let recipient = api.services.store.recipient(which.id.as_str()).await?;
-    Ok(Json(json!(recipient.ok_or_else(|| Problem::not_found("there is no such recipient"))?)))
+    let recipient = recipient.ok_or_else(|| Problem::not_found("there is no such recipient"))?;
+    Ok(Json(json!(Recipient { undescribed: false, ..recipient })))
 }
 
 /// A body that names one recipient.
@@ -85,18 +87,37 @@ pub async fn choose(api: Shared, caller::Recipient(id): caller::Recipient, body:
 
 impl Api {
     /// Reschedules even if nothing changed, since an earlier request may have died between the two writes.
-    async fn change_recipient(
+    pub(crate) async fn change_recipient(
         &self,
         id: &str,
         reschedule: bool,
         change: impl Fn(&mut Recipient),
     ) -> Result<Recipient, StoreError> {
         let Services { store, clock, config, .. } = &self.services;
-        let recipient = store.change_recipient(id, change).await?;
+        let (before, recipient) = store.change_recipient(id, change).await?;
         if reschedule {
             store.reschedule(&recipient, config, clock.now()).await?;
         }
+        if before.quiet_hours().is_some()
+            && (before.quiet_hours(), before.zone()) != (recipient.quiet_hours(), recipient.zone())
+        {
+            self.release_held_mail(id).await?;
+        }
         Ok(recipient)
+    }
+
+    /// Has the sender look again at what waits for quiet hours that are no longer the recipient's.
+    async fn release_held_mail(&self, recipient: &str) -> Result<(), StoreError> {
+        let Services { store, clock, .. } = &self.services;
+        let release = |digest: &mut Digest| {
+            digest.reconsider_quiet_hours(clock.now());
+            Ok::<_, StoreError>(())
+        };
+        let mut digests = store.digests_since(recipient, clock.now() - LONGEST_LIFE);
+        while let Some(digest) = digests.try_next().await? {
+            store.change_digest(digest, release).await?;
+        }
+        Ok(())
     }
 }
 

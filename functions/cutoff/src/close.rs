@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use sheaf_aws::{
     Services,
     metrics::Metric,
-    store::{BufferContents, StoreError},
+    store::{BufferContents, StoreError, concurrently},
 };
 use sheaf_core::{
     buffer::{BufferId, Entry, Head, Period, Token, WakeUp},
@@ -23,6 +23,8 @@ use crate::Cutoff;
 
 /// Each lost race means that someone else has closed the buffer, so a later try finds little to do.
 const TRIES: usize = 4;
+/// A partition takes 1,000 writes a second, so a huge buffer may need several ticks. What each settles stays settled.
+const SETTLED_AT_ONCE: usize = 400;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Occasion {
@@ -37,14 +39,20 @@ struct Closed {
 }
 
 impl Cutoff {
-    /// True if it made a digest.
-    pub(crate) async fn close_on_schedule(&self, wake_up: &WakeUp) -> anyhow::Result<bool> {
-        let store = &self.services.store;
-        // The nonce is read before the entries: an entry that this close misses is followed by a new nonce.
-        let Some(read) = store.wake_up(wake_up).await? else { return Ok(false) };
-        let closed = self.close(&wake_up.buffer, Occasion::Schedule).await?;
+    /// One close serves all of the buffer's wake-ups that are due, which after an outage are many. True if it made a
+    /// digest.
+    pub(crate) async fn close_on_schedule(&self, buffer: &BufferId) -> anyhow::Result<bool> {
+        let Services { store, clock, .. } = &self.services;
+        // The nonces are read before the entries: an entry that this close misses is followed by a new nonce.
+        let mut due = store.wake_ups_of(buffer).await?;
+        let now = clock.now();
+        due.retain(|read| read.wake_up.at <= now);
+        if due.is_empty() {
+            return Ok(false);
+        }
+        let closed = self.close(buffer, Occasion::Schedule).await?;
         store.put_wake_ups(closed.next.into_iter().collect()).await?;
-        store.delete_wake_up_if_unchanged(&read).await?;
+        concurrently(due.iter().map(|read| store.delete_wake_up_if_unchanged(read))).await?;
         Ok(closed.digest.is_some())
     }
 
@@ -80,7 +88,9 @@ impl Cutoff {
             }
             for (digest, lines) in closed.iter().filter(|(_, lines)| !lines.is_empty()) {
                 self.dispatch(digest).await;
-                self.settle(digest, lines, &recipient).await?;
+                for lines in lines.chunks(SETTLED_AT_ONCE) {
+                    self.settle(digest, lines, &recipient).await?;
+                }
             }
             let next = (!waiting.is_empty()).then(|| WakeUp::next(buffer.clone(), &recipient, config, now));
             return Ok(Closed { digest: made, next });

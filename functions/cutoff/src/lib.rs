@@ -4,9 +4,9 @@
 
 mod close;
 
-use std::future::ready;
+use std::{collections::BTreeSet, future::ready};
 
-use futures::StreamExt;
+use futures::{StreamExt, TryStreamExt};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use sheaf_aws::{
@@ -44,7 +44,11 @@ impl Cutoff {
         let started = clock.now();
         let in_time = || ready(clock.now() < started + TIME_BOX);
 
-        let buffers = store.due_wake_ups(started).take_while(|_| in_time());
+        let (mut oldest, mut visited) = (started, BTreeSet::new());
+        let buffers = store.due_wake_ups(started).take_while(|_| in_time()).try_filter(|wake_up| {
+            oldest = oldest.min(wake_up.at);
+            ready(visited.insert(wake_up.buffer.clone()))
+        });
         let buffers = buffers.map(|wake_up| self.visit(wake_up, deadline)).buffer_unordered(CONCURRENT_BUFFERS);
         let digests = store.due_digests(started).take_while(|_| in_time());
         let digests = digests.map(|digest| self.remind(digest)).buffer_unordered(CONCURRENT_BUFFERS);
@@ -57,7 +61,6 @@ impl Cutoff {
             reminded: reminders.iter().flatten().filter(|reminded| **reminded).count(),
         };
         metrics.count(Metric::StuckBuffers, report.stuck);
-        let oldest = seen().map(|visit| visit.due).min().unwrap_or(started);
         let mut errors =
             visits.into_iter().filter_map(Result::err).chain(reminders.into_iter().filter_map(Result::err));
         if let Some(error) = errors.next() {
@@ -70,7 +73,8 @@ impl Cutoff {
     /// A buffer that cannot be closed is set aside, and harms no other.
     async fn visit(&self, wake_up: Result<WakeUp, StoreError>, deadline: Timestamp) -> Result<Visit, StoreError> {
         let (wake_up, clock) = (wake_up?, &self.services.clock);
-        let closed = tokio::time::timeout(clock.left_until(deadline - RESERVE), self.close_on_schedule(&wake_up)).await;
+        let closed =
+            tokio::time::timeout(clock.left_until(deadline - RESERVE), self.close_on_schedule(&wake_up.buffer)).await;
         let closed = closed.unwrap_or_else(|_| Err(anyhow::anyhow!("the function ran out of time")));
         if let Err(why) = &closed {
             tracing::error!(profile = wake_up.buffer.profile, %why, "a buffer could not be closed");
@@ -78,7 +82,7 @@ impl Cutoff {
                 tracing::error!(%error, "a buffer could not be set aside");
             }
         }
-        Ok(Visit { due: wake_up.at, stuck: closed.is_err(), closed: closed.unwrap_or(false) })
+        Ok(Visit { stuck: closed.is_err(), closed: closed.unwrap_or(false) })
     }
 
     async fn set_aside(&self, wake_up: &WakeUp, why: &str) -> Result<(), StoreError> {
@@ -103,7 +107,6 @@ impl Cutoff {
 }
 
 struct Visit {
-    due: Timestamp,
     closed: bool,
     stuck: bool,
 }

@@ -14,7 +14,7 @@ use sheaf_sender::Sender;
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
     let Started { sdk, config_path, services } = lambda::start().await?;
-    let (receipts, dead_letters) = (variable("SHEAF_RECEIPT_QUEUE_NAME")?, variable("SHEAF_RECEIPT_DEAD_LETTERS_URL")?);
+    let (receipts, dead_letters) = (variable("SHEAF_RECEIPT_QUEUE_URL")?, variable("SHEAF_RECEIPT_DEAD_LETTERS_URL")?);
     let sender = Sender {
         templates: Arc::new(config_files::read_templates(&config_path, &services.config)?),
         queue: DigestQueue::new(&sdk, &variable("SHEAF_QUEUE_URL")?),

@@ -20,27 +20,31 @@ pub trait BacklogGauge: Send + Sync {
 pub struct AwsBacklog {
     cloudwatch: aws_sdk_cloudwatch::Client,
     sqs: aws_sdk_sqs::Client,
-    queue_name: String,
+    queue_url: String,
     dead_letter_url: String,
 }
 
 impl AwsBacklog {
-    pub fn new(sdk: &SdkConfig, queue_name: &str, dead_letter_url: &str) -> Self {
+    pub fn new(sdk: &SdkConfig, queue_url: &str, dead_letter_url: &str) -> Self {
         let sdk = sdk.to_builder().timeout_config(quick_timeouts()).build();
         Self {
             cloudwatch: aws_sdk_cloudwatch::Client::new(&sdk),
             sqs: aws_sdk_sqs::Client::new(&sdk),
-            queue_name: queue_name.to_owned(),
+            queue_url: queue_url.to_owned(),
             dead_letter_url: dead_letter_url.to_owned(),
         }
     }
 
     /// The worst reading of the last five minutes. An older one says nothing about now.
     async fn oldest(&self, now: Timestamp) -> Option<SignedDuration> {
+        // SQS need not report the metric for an empty queue, and a quiet stack's queue is nearly always empty.
+        if self.count(&self.queue_url).await == Some(0) {
+            return Some(SignedDuration::ZERO);
+        }
         let call = (self.cloudwatch.get_metric_statistics())
             .namespace("AWS/SQS")
             .metric_name("ApproximateAgeOfOldestMessage")
-            .dimensions(Dimension::builder().name("QueueName").value(&self.queue_name).build())
+            .dimensions(Dimension::builder().name("QueueName").value(self.queue_url.rsplit('/').next()?).build())
             .start_time(DateTime::from_secs(now.as_second() - 300))
             .end_time(DateTime::from_secs(now.as_second()))
             .period(60)
@@ -50,13 +54,14 @@ impl AwsBacklog {
         SignedDuration::try_from_secs_f64(seconds).ok()
     }
 
-    /// Messages that someone is looking at count too.
-    async fn dead_letters(&self) -> Option<u64> {
+    /// All of a queue's messages, hidden or not.
+    async fn count(&self, queue_url: &str) -> Option<u64> {
         let names = [
             QueueAttributeName::ApproximateNumberOfMessages,
             QueueAttributeName::ApproximateNumberOfMessagesNotVisible,
+            QueueAttributeName::ApproximateNumberOfMessagesDelayed,
         ];
-        let call = self.sqs.get_queue_attributes().queue_url(&self.dead_letter_url);
+        let call = self.sqs.get_queue_attributes().queue_url(queue_url);
         let answer =
             call.set_attribute_names(Some(names.to_vec())).send().await.inspect_err(|error| warn(error)).ok()?;
         names.iter().map(|name| answer.attributes()?.get(name)?.parse::<u64>().ok()).sum()
@@ -72,7 +77,7 @@ impl BacklogGauge for AwsBacklog {
         Box::pin(async move {
             // In the order in which a failing receipt travels, so that it cannot slip between the two readings.
             let oldest = self.oldest(now).await;
-            ReceiptBacklog { oldest, dead_letters: self.dead_letters().await }
+            ReceiptBacklog { oldest, dead_letters: self.count(&self.dead_letter_url).await }
         })
     }
 }

@@ -18,7 +18,12 @@ pub struct Started {
 /// A bad config stops the function here, before it takes any work.
 pub async fn start() -> anyhow::Result<Started> {
     // Below INFO the SDK logs whole requests, with their addresses.
-    tracing_subscriber::fmt().json().flatten_event(true).with_max_level(tracing::Level::INFO).init();
+    tracing_subscriber::fmt()
+        .json()
+        .flatten_event(true)
+        .with_span_list(false)
+        .with_max_level(tracing::Level::INFO)
+        .init();
     let config_path = PathBuf::from(variable("SHEAF_CONFIG")?);
     let mut config = config_files::read_config(&config_path)?;
     config.public_url = config.public_url.or(variable("SHEAF_API_URL").ok().map(PublicUrl));

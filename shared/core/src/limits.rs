@@ -7,7 +7,7 @@ pub const EVENT_BYTES: usize = 32_000;
 /// Levels of objects and arrays in `properties`, itself included.
 pub const NESTING: usize = 20;
 pub const RECIPIENTS_PER_EVENT: usize = 1_000;
-/// Pairs of an event and a recipient: what a new table can write before the gateway gives up on the request.
+/// Entries, one for each event, recipient, profile and channel: what a new table can write before the gateway gives up on the request.
 pub const DELIVERIES_PER_REQUEST: usize = 20_000;
 pub const RECIPIENTS_PER_REQUEST: usize = 1_000;
 /// Ids in one lookup or retraction.

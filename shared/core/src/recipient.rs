@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::IgnoredAny};
 
 use crate::{
     address::Address,
@@ -48,7 +48,6 @@ pub struct Choices {
     pub preferences: BTreeMap<String, BTreeMap<Channel, Preference>>,
 }
 
-/// One that no server has described yet is the default with an id: it has buffers, but no address.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Recipient {
     pub id: String,
@@ -59,11 +58,15 @@ pub struct Recipient {
     pub given: Choices,
     /// What the recipient chose. It wins, and no server can overwrite it.
     pub own_choices: Choices,
+    /// No server has described it yet, though it may have made choices of its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub undescribed: bool,
 }
 
 impl Recipient {
+    /// One that has no row. It has buffers, but no address.
     pub fn unknown(id: &str) -> Self {
-        Self { id: id.to_owned(), ..Self::default() }
+        Self { id: id.to_owned(), undescribed: true, ..Self::default() }
     }
 
     fn choice<'a, T>(&'a self, pick: impl Fn(&'a Choices) -> Option<T>) -> Option<T> {
@@ -72,6 +75,10 @@ impl Recipient {
 
     pub fn quiet_hours(&self) -> Option<QuietHours> {
         self.choice(|choices| choices.quiet_hours)
+    }
+
+    pub fn zone(&self) -> Option<&Zone> {
+        self.choice(|choices| choices.timezone.as_ref())
     }
 
     pub fn preference(&self, buffer: &BufferId) -> Option<Preference> {
@@ -86,7 +93,7 @@ impl Recipient {
             (Lane::Main, Some(Preference::Every(cadence))) => cadence,
             (Lane::Main, _) => profile.cadence_of(buffer.channel),
         };
-        let zone = self.choice(|choices| choices.timezone.as_ref()).unwrap_or(&profile.cutoff.timezone);
+        let zone = self.zone().unwrap_or(&profile.cutoff.timezone);
         Schedule { cadence, rule: &profile.cutoff, zone }
     }
 }
@@ -122,6 +129,9 @@ pub struct RecipientPatch {
     quiet_hours: Change<QuietHours>,
     #[serde(deserialize_with = "given")]
     preferences: Change<PreferenceChanges>,
+    /// Taken and ignored, so that a server can post back what it has read.
+    #[serde(rename = "own_choices")]
+    _own_choices: Option<IgnoredAny>,
 }
 
 impl RecipientPatch {
@@ -170,6 +180,7 @@ impl RecipientPatch {
     }
 
     pub fn apply_for_server(&self, recipient: &mut Recipient) {
+        recipient.undescribed = false;
         change(&mut recipient.email, &self.email);
         change(&mut recipient.name, &self.name);
         change(&mut recipient.locale, &self.locale);

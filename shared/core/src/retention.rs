@@ -31,7 +31,12 @@ pub fn extended(now: Timestamp) -> Timestamp {
     now + NOTIFICATION
 }
 
-/// The expiry of a manifest or a marker. Only these stop an event from being mailed, so they outlive it.
+/// The expiry of a manifest. Only that stops a repeated event from being mailed again, so it outlives the event.
 pub fn outliving(event_expires: Timestamp, now: Timestamp) -> Timestamp {
     event_expires.max(extended(now)) + TTL_LAG
+}
+
+/// The expiry of a marker. An event can be carried over on its last day, and must still find its markers when it is sent.
+pub fn marker(longest_retention: SignedDuration, now: Timestamp) -> Timestamp {
+    outliving(now + longest_retention, now) + LONGEST_WAIT
 }

@@ -73,6 +73,8 @@ pub struct Record {
     pub turns: Vec<Option<i64>>,
     /// Deliveries that are still on their way.
     pub late: usize,
+    /// Grows whenever the table may have changed.
+    pub changes: u64,
     index_answers: BTreeMap<String, Reply>,
 }
 
@@ -184,6 +186,8 @@ impl Network {
 
     fn to_store(self: &Arc<Self>, call: Call) -> Reply {
         let mut request: Value = call.body.parse().unwrap();
+        let is_write = !call.operation.contains("Get") && call.operation != "Query";
+        self.record().changes += u64::from(is_write);
         if let Some(second) =
             request.pointer("/Key/pk/S").and_then(Value::as_str).and_then(|pk| pk.strip_prefix("pace#"))
         {
@@ -220,9 +224,12 @@ impl Network {
                 self.count("call refused");
                 Reply::error(400, "AccessDeniedException", "the SDK does not retry this one")
             }
-            (3, operation) if !operation.contains("Get") && operation != "Query" => {
+            (3, _) if is_write => {
                 self.count("late write");
-                self.later(5_000, move |network| drop(network.aws.answer(&call)));
+                self.later(5_000, move |network| {
+                    network.aws.answer(&call);
+                    network.record().changes += 1;
+                });
                 Reply::Timeout
             }
             _ => {

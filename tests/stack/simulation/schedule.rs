@@ -66,7 +66,7 @@ pub async fn run(seed: u64) -> Run {
     let receipts_resume = start + MINUTE * if network.fault(weather.delivery_faults / 2) { 35 } else { 0 };
     let redrive = start + MINUTE * 45;
     let mut workers = Workers { network: network.clone(), functions: faulty, running: JoinSet::new() };
-    let mut next_tick = start + MINUTE;
+    let (mut next_tick, mut due, mut changes_seen) = (start + MINUTE, None, 0);
     loop {
         let now = clock.now();
         assert!(now < start + MINUTE * 60 * 24 * 30, "P5: it is still not idle after 30 days");
@@ -94,7 +94,10 @@ pub async fn run(seed: u64) -> Run {
         }
 
         // Nothing is running, so time can jump to whatever comes next.
-        let due = sound.cutoff.services.store.next_due().await.unwrap();
+        let changes = network.record().changes;
+        if std::mem::replace(&mut changes_seen, changes) != changes {
+            due = sound.cutoff.services.store.next_due().await.unwrap();
+        }
         let is_late = network.record().late > 0;
         let next = [
             script.actions.last().map(|(at, _)| *at),

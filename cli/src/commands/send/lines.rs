@@ -29,7 +29,9 @@ pub fn read(input: impl Read, mut take: impl FnMut(Line) -> bool) -> io::Result<
         }
         // Files that were joined end to end each bring their own byte order mark.
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
-        if !bytes.is_empty() && !take(Line { number, json: check(bytes) }) {
+        // In a JSON document that is spread over lines, one of them may pass for an event without being one.
+        let is_document = bytes == b"[" || bytes == b"{";
+        if (!bytes.is_empty() && !take(Line { number, json: check(bytes) })) || (is_document && number == 1) {
             break;
         }
     }
@@ -49,6 +51,9 @@ fn check(bytes: &[u8]) -> Result<String, String> {
     let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8; save the file as UTF-8")?;
     match serde_json::from_str::<IgnoredAny>(text) {
         Ok(_) => Ok(text.to_owned()),
+        Err(_) if text.contains('\r') => {
+            Err("it has a CR with no LF; save the file with LF or CRLF line ends".to_owned())
+        }
         Err(error) => Err(format!("it is not JSON: {}", error.to_string().replace("line 1 ", ""))),
     }
 }

@@ -8,11 +8,12 @@ use serde::Deserialize;
 use serde_json::json;
 use sheaf_aws::{
     Services,
-    store::{Cursor, Listing, Stored, concurrently},
+    store::{Cursor, Listing, StoreError, Stored, concurrently},
 };
 use sheaf_core::{
-    buffer::{Token, WakeUp},
-    digest::{Digest, Reason, State},
+    buffer::{BufferId, Token, WakeUp},
+    digest::{Digest, IllegalTransition, Reason, State},
+    event::EventId,
     retention,
 };
 
@@ -57,7 +58,7 @@ pub async fn carry_over_all(api: Shared, _: Operator, body: Body) -> Answer {
     let (listing, started) = (Listing::FailedSince(bulk.since.unwrap_or(Timestamp::MIN)), clock.now());
     let mut cursor = bulk.cursor;
     let (mut carried, mut need_force): (Vec<Token>, Vec<Token>) = Default::default();
-    let mut buffers = BTreeSet::new();
+    let (mut buffers, mut errors) = (BTreeSet::new(), Vec::new());
     loop {
         let page = store.list_digests(listing, cursor.as_ref()).await?;
         let matching = page.items.into_iter().filter(|digest| {
@@ -68,21 +69,44 @@ pub async fn carry_over_all(api: Shared, _: Operator, body: Body) -> Answer {
         let (ready, unknown): (Vec<Digest>, _) =
             matching.partition(|digest| bulk.force || digest.carried.is_some() || !digest.outcome_is_unknown());
         need_force.extend(unknown.into_iter().map(|digest| digest.token));
-        if !bulk.dry_run {
-            concurrently(ready.iter().map(|digest| api.carry_if_still_failed(&digest.token, bulk.force))).await?;
-            buffers.extend(ready.iter().map(|digest| digest.buffer.clone()));
+        let carry = async |digest: &Digest| {
+            let result = if bulk.dry_run { Ok(()) } else { api.carry_if_still_failed(&digest.token, bulk.force).await };
+            Ok::<_, Problem>(result)
+        };
+        let results = concurrently(ready.iter().map(carry)).await?;
+        for (digest, result) in ready.into_iter().zip(results) {
+            match result {
+                Ok(()) => {
+                    carried.push(digest.token);
+                    buffers.insert(digest.buffer);
+                }
+                // A repeat of the request can mend that, but not a digest that is damaged or has expired.
+                Err(problem) if problem.is_transient() => return Err(problem),
+                Err(problem) => errors.push(json!({"token": digest.token, "detail": problem.detail()})),
+            }
         }
-        carried.extend(ready.into_iter().map(|digest| digest.token));
         cursor = page.next_cursor;
         if cursor.is_none() || clock.now() >= started + TIME_BOX {
             break;
         }
     }
     // At the end, so that someone whose digests failed three days running gets one mail.
-    if bulk.flush {
-        concurrently(buffers.iter().map(|buffer| api.cutoff.flush(buffer))).await.map_err(Problem::unavailable)?;
+    if bulk.flush && !bulk.dry_run {
+        let flush = async |buffer: &BufferId| {
+            if let Err(error) = api.cutoff.flush(buffer).await {
+                tracing::warn!(%error, "a buffer was not flushed, and waits for its cutoff");
+            }
+            Ok::<_, Problem>(())
+        };
+        concurrently(buffers.iter().map(flush)).await?;
     }
-    Ok(Json(json!({"carried": carried, "need_force": need_force, "dry_run": bulk.dry_run, "next_cursor": cursor})))
+    Ok(Json(json!({
+        "carried": carried,
+        "need_force": need_force,
+        "errors": errors,
+        "dry_run": bulk.dry_run,
+        "next_cursor": cursor,
+    })))
 }
 
 impl Api {
@@ -96,16 +120,24 @@ impl Api {
     /// The digest is marked before any entry is written and again after, so a repeat finishes what died half-way.
     async fn carry(&self, digest: Stored<Digest>, force: bool) -> Result<Digest, Problem> {
         let Services { store, clock, config, .. } = &self.services;
+        let manifest = store.manifest(&digest.value.manifest).await?;
+        let events: Vec<EventId> = manifest.shown().map(|entry| entry.id.event.clone()).collect();
+        let is_new = digest.value.state() == State::Failed && digest.value.carried.is_none();
+        if is_new && store.stored_among(&events).await?.is_empty() {
+            let detail = "its events have expired, so there is nothing to carry over".to_owned();
+            return Err(IllegalTransition { from: State::Failed, to: State::Failed, detail }.into());
+        }
         let begin = |digest: &mut Digest| digest.begin_carry_over(force, clock.now()).map_err(Problem::from);
+        let read_as = digest.value.manifest.clone();
         let stored = store.change_digest(digest, begin).await?;
         let digest = &stored.value;
         let Some(carried) = digest.carried.filter(|carried| !carried.done) else { return Ok(stored.value) };
+        if digest.manifest != read_as {
+            return Err(StoreError::Contended.into());
+        }
 
-        let (manifest, recipient) =
-            futures::try_join!(store.manifest(&digest.manifest), store.recipient_or_unknown(&digest.buffer.recipient))?;
-        store
-            .keep_events(manifest.shown().map(|entry| &entry.id.event).collect(), retention::extended(clock.now()))
-            .await?;
+        let recipient = store.recipient_or_unknown(&digest.buffer.recipient).await?;
+        store.keep_events(events.iter().collect(), retention::extended(clock.now())).await?;
         let entries = manifest.shown().map(|entry| entry.with_id(entry.id.carried(&digest.token, carried.at)));
         store.put_entries(entries.map(|entry| (digest.buffer.clone(), entry)).collect()).await?;
         store

@@ -10,7 +10,7 @@ use sheaf_aws::{
 use sheaf_core::{
     buffer::BufferId,
     digest::{Digest, State},
-    fold::{Line, Outcome},
+    fold::{Line, Manifest, Outcome},
 };
 
 use super::{Named, summary};
@@ -86,7 +86,10 @@ impl Api {
     /// An open buffer, in the shape of a digest. One that is stuck shows as much as can be read of it.
     async fn view_buffer(&self, buffer: &BufferId) -> Result<Option<Value>, StoreError> {
         let Services { store, clock, config, .. } = &self.services;
-        let stuck = store.wake_ups_of(buffer).await?.into_iter().find_map(|wake_up| wake_up.stuck);
+        let wake_ups = store.wake_ups_of(buffer).await?;
+        // After a change of the config, the buffer is not looked at before the wake-up that the old one gave it.
+        let first_look = wake_ups.first().map(|first| first.wake_up.at);
+        let stuck = wake_ups.into_iter().find_map(|wake_up| wake_up.stuck);
         let read = match futures::try_join!(store.read_buffer(buffer), store.recipient_or_unknown(&buffer.recipient)) {
             Ok((contents, _)) if contents.fresh.is_empty() && stuck.is_none() => return Ok(None),
             Err(error) if stuck.is_none() => return Err(error),
@@ -100,7 +103,7 @@ impl Api {
             "channel": buffer.channel,
             "lane": buffer.lane,
             "cadence": schedule.map(|schedule| schedule.cadence),
-            "cutoff": schedule.map(|schedule| schedule.next(clock.now())),
+            "cutoff": schedule.map(|schedule| schedule.next(clock.now())).max(first_look),
             "state": State::Buffering,
             "reason": null,
             "attempts": 0,
@@ -119,7 +122,15 @@ pub struct FromLine {
 
 pub async fn get(api: Shared, Named(digest): Named, Query(FromLine { cursor }): Query<FromLine>) -> Answer {
     let (store, digest) = (&api.services.store, digest.value);
-    let (manifest, output) = futures::try_join!(store.manifest(&digest.manifest), store.output(&digest))?;
+    let (manifest, output) = futures::join!(store.manifest(&digest.manifest), store.output(&digest));
+    let (manifest, damage) = match manifest {
+        Ok(manifest) => (manifest, None),
+        // The history is what the operator needs most then.
+        Err(error @ (StoreError::Missing(_) | StoreError::Unreadable(_))) => {
+            (Manifest::default(), Some(error.to_string()))
+        }
+        Err(error) => return Err(error.into()),
+    };
     let rest = manifest.lines.get(cursor..).ok_or_else(|| Problem::bad_request("the cursor is past the manifest"))?;
     let lines = &rest[..rest.len().min(LINES_PER_ANSWER)];
 
@@ -140,7 +151,8 @@ pub async fn get(api: Shared, Named(digest): Named, Query(FromLine { cursor }): 
     view["history"] = json!(digest.history);
     view["manifest"] = lines.iter().map(line).collect();
     view["spill"] = if digest.count(Outcome::Spilled) > 0 { spill } else { Value::Null };
-    view["output"] = json!(output);
+    view["output"] = json!(output?);
+    view["damage"] = json!(damage);
     view["next_cursor"] = json!((lines.len() < rest.len()).then(|| (cursor + lines.len()).to_string()));
     Ok(Json(view))
 }

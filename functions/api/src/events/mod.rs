@@ -53,7 +53,7 @@ pub async fn retract(api: Shared, Server(source): Server, body: Body) -> Answer 
     let Services { store, clock, config, .. } = &api.services;
     let Retraction { ids, recipient } = body.json()?;
     let (ids, now) = (event_ids(&source, ids)?, clock.now());
-    let expires = retention::outliving(now + config.longest_retention(), now);
+    let expires = retention::marker(config.longest_retention(), now);
     store.retract(&ids, recipient.as_ref().map(Id::as_str), expires).await?;
     Ok(Json(json!({"retracted": ids.len()})))
 }

@@ -28,7 +28,7 @@ impl Api {
     ) -> Result<(), StoreError> {
         let Services { store, config, .. } = &self.services;
         // Before the entries, or a digest could close and find no address.
-        self.create_described(agreeing, now).await?;
+        self.create_described(agreeing).await?;
 
         // Past its expiry an event may have outlived the manifest that shows that it was mailed.
         let events: Vec<&Event> = truth.values().flatten().filter(|event| now < event.expires).collect();
@@ -56,22 +56,26 @@ impl Api {
         store.put_wake_ups(wake_ups).await
     }
 
-    /// A recipient that exists is never changed, so a replayed event cannot bring back an old address.
-    async fn create_described(&self, candidates: &[&Candidate], now: Timestamp) -> Result<(), StoreError> {
-        let Services { store, config, .. } = &self.services;
+    /// One that has been described before is never changed, so a replayed event cannot bring back an old address.
+    async fn create_described(&self, candidates: &[&Candidate]) -> Result<(), StoreError> {
         let mut described: BTreeMap<&str, &RecipientPatch> = BTreeMap::new();
         for patch in candidates.iter().flat_map(|candidate| &candidate.described).filter(|patch| !patch.is_bare()) {
             described.entry(&patch.id).or_insert(patch);
         }
-        let known = store.recipients(&described.keys().copied().collect()).await?;
+        let known = self.services.store.recipients(&described.keys().copied().collect()).await?;
+        described.retain(|id, _| known.get(*id).is_none_or(|recipient| recipient.undescribed));
         let create = async |patch: &RecipientPatch| {
-            let mut recipient = Recipient::unknown(&patch.id);
-            patch.apply_for_server(&mut recipient);
-            if store.create_recipient(&recipient).await? && patch.touches_schedule() {
-                store.reschedule(&recipient, config, now).await?;
+            let describe = |recipient: &mut Recipient| {
+                if recipient.undescribed {
+                    patch.apply_for_server(recipient);
+                }
+            };
+            match self.change_recipient(&patch.id, patch.touches_schedule(), describe).await {
+                // A damaged row stops only its own buffers, when they close.
+                Ok(_) | Err(StoreError::Unreadable(_)) => Ok(()),
+                Err(error) => Err(error),
             }
-            Ok(())
         };
-        concurrently(described.into_values().filter(|patch| !known.contains_key(&patch.id)).map(create)).await.map(drop)
+        concurrently(described.into_values().map(create)).await.map(drop)
     }
 }

@@ -92,7 +92,7 @@ pub async fn post(
         async {
             futures::try_join!(
                 store.put_events(&new_tracked),
-                store.mark_seen(&seen, retention::outliving(now + config.longest_retention(), now)),
+                store.mark_seen(&seen, retention::marker(config.longest_retention(), now)),
                 api.buffer(&agreeing, &truth, now),
             )
         },
@@ -114,7 +114,7 @@ fn judge<'a>(body: &'a Body, intake: &mut Intake) -> Result<(Batch<'a>, Vec<Cand
             Err(rejection) => rejected.push(rejection),
         }
     }
-    let deliveries = candidates.iter().map(|candidate| candidate.event.recipients.len()).sum();
+    let deliveries = candidates.iter().map(|Candidate { event, .. }| event.recipients.len() * event.routes.len()).sum();
     Problem::check_count("deliveries", deliveries, limits::DELIVERIES_PER_REQUEST)?;
     Ok((batch, candidates, rejected))
 }

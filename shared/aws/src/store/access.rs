@@ -20,8 +20,8 @@ impl Store {
     pub async fn change_keyring<E: From<StoreError>>(
         &self,
         change: impl Fn(&mut Keyring) -> Result<(), E>,
-    ) -> Result<Keyring, E> {
-        self.modify(&layout::keyring(), Keyring::default(), change).await
+    ) -> Result<(), E> {
+        self.modify(&layout::keyring(), Keyring::default(), change).await.map(drop)
     }
 
     /// Makes a secret that stands for `recipient` until `expires`.

@@ -20,7 +20,7 @@ use crate::{describe, nonce};
 
 /// Enough for the 16 batches of a full request to go out in one round.
 const CONCURRENT_CALLS: usize = 32;
-const TRIES: u32 = 6;
+const TRIES: u32 = 7;
 const REVISION: &str = "revision";
 
 /// A value, with the revision of the row that it was read from.
@@ -64,11 +64,16 @@ pub(super) fn conditional<T, E: ProvideErrorMetadata + Error + 'static>(
     }
 }
 
-/// Waits before each try but the first.
+/// Waits before each try but the first, for longer after each that achieved nothing.
 async fn pause(tried: u32) {
     if tried > 0 {
-        tokio::time::sleep(Duration::from_millis(25 << tried)).await;
+        tokio::time::sleep(Duration::from_millis(fastrand::u64(15 << tried..30 << tried))).await;
     }
+}
+
+/// A batch is tried for as long as it shrinks, since a partition at its limit takes a few items at a time.
+fn tries_after(tried: u32, before: usize, left: usize) -> u32 {
+    if left < before { 1 } else { tried + 1 }
 }
 
 fn unprocessed(operation: &'static str) -> StoreError {
@@ -94,8 +99,10 @@ impl Store {
 
     async fn get_batch(&self, keys: &[Key], only: Option<&str>) -> Result<Vec<Row>> {
         let (mut keys, mut rows): (Vec<Item>, _) = (keys.iter().map(Key::item).collect(), Vec::new());
-        for tried in 0..TRIES {
+        let mut tried = 0;
+        while tried < TRIES {
             pause(tried).await;
+            let before = keys.len();
             let wanted = KeysAndAttributes::builder().set_keys(Some(keys)).consistent_read(true);
             let wanted = wanted.set_projection_expression(only.map(str::to_owned)).build().expect("keys are set");
             let call = self.client.batch_get_item().request_items(&self.table, wanted);
@@ -105,6 +112,7 @@ impl Store {
             if keys.is_empty() {
                 return Ok(rows);
             }
+            tried = tries_after(tried, before, keys.len());
         }
         Err(unprocessed("BatchGetItem"))
     }
@@ -144,29 +152,28 @@ impl Store {
         }
     }
 
-    /// Reads a value, changes it and writes it back, again if someone else wrote first. Writes only what changed.
+    /// Reads a value, changes it and writes it back, again if someone else wrote first. Gives it as it was and as it is.
     pub(super) async fn modify<T, E>(
         &self,
         key: &Key,
         absent: T,
         change: impl Fn(&mut T) -> Result<(), E>,
-    ) -> Result<T, E>
+    ) -> Result<(T, T), E>
     where
         T: Clone + DeserializeOwned + serde::Serialize,
         E: From<StoreError>,
     {
         for tried in 0..TRIES {
             pause(tried).await;
-            let (mut value, revision) = match self.get(key).await?.map(|row| row.stored::<T>()).transpose()? {
+            let (before, revision) = match self.get(key).await?.map(|row| row.stored::<T>()).transpose()? {
                 Some(stored) => (stored.value, Some(stored.revision)),
                 None => (absent.clone(), None),
             };
-            let before = Row::holding(key, &value);
-            change(&mut value)?;
-            let after = Row::holding(key, &value);
-            let unchanged = revision.is_some() && before.0 == after.0;
-            if unchanged || self.replace(after, revision.as_deref()).await?.is_some() {
-                return Ok(value);
+            let mut after = before.clone();
+            change(&mut after)?;
+            let row = Row::holding(key, &after);
+            if row.0 == Row::holding(key, &before).0 || self.replace(row, revision.as_deref()).await?.is_some() {
+                return Ok((before, after));
             }
         }
         Err(StoreError::Contended.into())
@@ -205,26 +212,28 @@ impl Store {
         batches.try_for_each_concurrent(CONCURRENT_CALLS, |batch| self.write_batch(batch, nonce_in)).await
     }
 
+    /// It does its own retries, so that each can have new nonces, and so that throttling does not use up the SDK's.
     async fn write_batch(&self, mut batch: Vec<WriteRequest>, nonce_in: Option<&str>) -> Result<()> {
-        let client = if nonce_in.is_some() { &self.client_without_retries } else { &self.client };
-        let mut last_error = unprocessed("BatchWriteItem");
-        for tried in 0..TRIES {
+        let (mut tried, mut last_error) = (0, unprocessed("BatchWriteItem"));
+        while tried < TRIES {
             pause(tried).await;
             if let Some(attribute) = nonce_in {
                 for put in batch.iter_mut().filter_map(|request| request.put_request.as_mut()) {
                     put.item.insert(attribute.to_owned(), text(nonce()));
                 }
             }
-            match client.batch_write_item().request_items(&self.table, batch.clone()).send().await {
+            let before = batch.len();
+            match self.client_without_retries.batch_write_item().request_items(&self.table, batch.clone()).send().await
+            {
                 Ok(answer) => {
                     batch = answer.unprocessed_items.into_iter().flatten().flat_map(|(_, left)| left).collect()
                 }
-                Err(error) if nonce_in.is_some() => last_error = failed("BatchWriteItem", &error),
-                Err(error) => return Err(failed("BatchWriteItem", &error)),
+                Err(error) => last_error = failed("BatchWriteItem", &error),
             }
             if batch.is_empty() {
                 return Ok(());
             }
+            tried = tries_after(tried, before, batch.len());
         }
         Err(last_error)
     }

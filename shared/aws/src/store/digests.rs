@@ -1,5 +1,7 @@
 //! Digests. Every write is conditional on the revision that was read.
 
+use std::future::ready;
+
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use jiff::Timestamp;
 use sheaf_core::{
@@ -58,11 +60,15 @@ impl Store {
         Err(StoreError::Contended.into())
     }
 
-    /// The buffer's digests whose cutoff is at or after `since`, earliest first.
+    /// The recipient's digests whose cutoff is at or after `since`, earliest first.
+    pub fn digests_since(&self, recipient: &str, since: Timestamp) -> BoxStream<'static, Result<Stored<Digest>>> {
+        let rows = rows(self.query(None, layout::digests_since(recipient, since)).limit(100));
+        rows.and_then(|row| ready(row.stored())).boxed()
+    }
+
+    /// Those of them that are one buffer's.
     pub fn digests_of_buffer(&self, buffer: &BufferId, since: Timestamp) -> BoxStream<'static, Result<Digest>> {
-        let rows = rows(self.query(None, layout::digests_since(&buffer.recipient, since)).limit(100));
-        let buffer = buffer.clone();
-        let digests = rows.and_then(|row| std::future::ready(row.value::<Digest>()));
-        digests.try_filter(move |digest| std::future::ready(digest.buffer == buffer)).boxed()
+        let (digests, buffer) = (self.digests_since(&buffer.recipient, since), buffer.clone());
+        digests.map_ok(|digest| digest.value).try_filter(move |digest| ready(digest.buffer == buffer)).boxed()
     }
 }

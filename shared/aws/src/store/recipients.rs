@@ -22,13 +22,8 @@ impl Store {
         Ok(readable.map(|recipient| (recipient.id.clone(), recipient)).collect())
     }
 
-    /// False if it exists already.
-    pub async fn create_recipient(&self, recipient: &Recipient) -> Result<bool> {
-        self.put_if_absent(Row::holding(&layout::recipient(&recipient.id), recipient).revised()).await
-    }
-
-    /// Creates the recipient if it is new.
-    pub async fn change_recipient(&self, id: &str, change: impl Fn(&mut Recipient)) -> Result<Recipient> {
+    /// Creates the recipient if it is new. Gives it as it was and as it is.
+    pub async fn change_recipient(&self, id: &str, change: impl Fn(&mut Recipient)) -> Result<(Recipient, Recipient)> {
         let change = |recipient: &mut Recipient| {
             change(recipient);
             Ok(())

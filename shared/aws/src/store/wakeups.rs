@@ -55,10 +55,6 @@ impl Store {
         self.put_wake_ups(buffers.map(|buffer| WakeUp::next(buffer, recipient, config, now)).collect()).await
     }
 
-    pub async fn wake_up(&self, wake_up: &WakeUp) -> Result<Option<WakeUpState>> {
-        self.get(&layout::wake_up(wake_up)).await?.as_ref().map(read).transpose()
-    }
-
     /// Earliest first.
     pub async fn wake_ups_of(&self, buffer: &BufferId) -> Result<Vec<WakeUpState>> {
         let rows: Vec<Row> = rows(self.query(None, layout::wake_ups(buffer))).try_collect().await?;

@@ -96,6 +96,19 @@ pub struct ConfigError {
     pub message: String,
 }
 
+/// The YAML reader's messages that speak of its own types.
+const PLAIN_WORDS: [(&str, &str); 9] = [
+    ("expected sequence start", "must be a list, in [brackets]"),
+    ("expected mapping start", "must be keys with values"),
+    ("unexpected end of file", "is empty; it needs `sources` and `email`"),
+    ("a nonzero u32", "1 or more"),
+    ("a nonzero u64", "1 or more"),
+    ("a nonzero usize", "1 or more"),
+    ("invalid u32", "must be a whole number, without quotes"),
+    ("invalid u64", "must be a whole number, without quotes"),
+    ("invalid usize", "must be a whole number, without quotes"),
+];
+
 impl Config {
     /// `file` is only for messages.
     pub fn parse(file: &str, yaml: &[u8]) -> Result<Self, ConfigError> {
@@ -105,21 +118,19 @@ impl Config {
         });
         parsed.map_err(|error| {
             let error = error.without_snippet();
-            let wrong = match &*UserMessageFormatter.format_message(error) {
-                "expected sequence start" => "must be a list, in [brackets]".to_owned(),
-                "expected mapping start" => "must be keys with values".to_owned(),
-                "unexpected end of file" => "is empty; it needs `sources` and `email`".to_owned(),
-                wrong => wrong
-                    .replace("a nonzero u32", "1 or more")
-                    .replace("a nonzero u64", "1 or more")
-                    .replace("a nonzero usize", "1 or more"),
-            };
+            let wrong = UserMessageFormatter.format_message(error).into_owned();
+            let mut wrong = PLAIN_WORDS.iter().fold(wrong, |wrong, (theirs, ours)| wrong.replace(theirs, ours));
+            let line = error.location().map_or(1, |location| location.line().max(1));
+            if String::from_utf8_lossy(yaml).lines().nth(line as usize - 1).is_some_and(|line| line.contains('\u{a0}'))
+            {
+                wrong += "; the line has a no-break space, which YAML does not take for a space";
+            }
             // A key that could not be read shows as `?`.
             let path = track.path().to_string();
             let path = path.trim_end_matches(['?', '.']);
             ConfigError {
                 file: file.to_owned(),
-                line: error.location().map_or(1, |location| location.line().max(1)),
+                line,
                 message: if path.is_empty() { wrong } else { format!("{path}: {wrong}") },
             }
         })

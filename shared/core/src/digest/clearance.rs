@@ -98,6 +98,12 @@ impl Digest {
             .or_else(|| hold.look_again(now).map(|then| Stop::Defer(Reason::AccountFault, then)))
     }
 
+    pub fn reconsider_quiet_hours(&mut self, now: Timestamp) {
+        if self.reason == Some(Reason::QuietHours) {
+            self.wait_until(now);
+        }
+    }
+
     pub fn stop(&mut self, stop: Stop, now: Timestamp) -> Moved {
         match stop {
             Stop::Suppress(reason) => self.move_to(State::Suppressed, Some(reason), None, now),

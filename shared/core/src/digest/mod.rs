@@ -28,7 +28,7 @@ use crate::{
 
 /// How long a queue message is given to do its work before it is taken for lost.
 const MESSAGE_GRACE: SignedDuration = SignedDuration::from_mins(15);
-const LONGEST_LIFE: SignedDuration = days(7);
+pub const LONGEST_LIFE: SignedDuration = days(7);
 const HISTORY_STEPS: usize = 100;
 
 pub type Moved = Result<(), IllegalTransition>;

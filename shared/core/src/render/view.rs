@@ -36,8 +36,9 @@ pub struct ItemView {
 
 impl ItemView {
     pub fn new(event: &Event, count: usize, profile: &Profile, zone: &Zone) -> Self {
-        let property =
-            |key: &str| event.field(&FieldPath::Property(vec![key.to_owned()])).filter(|text| !text.trim().is_empty());
+        let property = |key: &str| {
+            event.field(&FieldPath::Property(vec![key.to_owned()])).filter(|text| !one_line(text).is_empty())
+        };
         let line = |text: String| clip(&one_line(&text), 300);
         Self {
             source: event.source.clone(),
