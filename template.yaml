@@ -17,12 +17,6 @@ Parameters:
     Default: 400
     MinValue: 1
     Description: Requests that the gateway lets through at once
-  SenderWorkers:
-    Type: Number
-    Default: 4
-    MinValue: 2
-    MaxValue: 100
-    Description: Senders that may run at once. However many there are, they share the SES rate
   LogRetentionDays:
     Type: Number
     Default: 30
@@ -294,7 +288,7 @@ Resources:
           SHEAF_API_URL: !GetAtt HttpApi.ApiEndpoint
           SHEAF_CONFIGURATION_SET: !Ref ConfigurationSet
           SHEAF_QUEUE_URL: !Ref DigestQueue
-          SHEAF_RECEIPT_QUEUE_NAME: !GetAtt ReceiptQueue.QueueName
+          SHEAF_RECEIPT_QUEUE_URL: !Ref ReceiptQueue
           SHEAF_RECEIPT_DEAD_LETTERS_URL: !Ref ReceiptDeadLetters
       Events:
         Digests:
@@ -303,7 +297,8 @@ Resources:
             Queue: !GetAtt DigestQueue.Arn
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref SenderWorkers}
+            # However many senders run, they share the SES rate. Raise this if they do not reach it.
+            ScalingConfig: {MaximumConcurrency: 4}
 
   SenderLogs:
     Type: AWS::Logs::LogGroup
@@ -347,7 +342,9 @@ Resources:
               - Effect: Allow
                 Action:
                   - sqs:GetQueueAttributes
-                Resource: !GetAtt ReceiptDeadLetters.Arn
+                Resource:
+                  - !GetAtt ReceiptQueue.Arn
+                  - !GetAtt ReceiptDeadLetters.Arn
               # The sender's identity is named in the config, and in the sandbox SES checks the recipient's too.
               - Effect: Allow
                 Action:

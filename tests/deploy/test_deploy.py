@@ -1,0 +1,166 @@
+"""Deploys template.yaml to ministack, an independent emulator of AWS, with its IAM enforced."""
+
+import io
+import json
+import re
+import shutil
+import urllib.parse
+import urllib.request
+import zipfile
+from datetime import UTC, datetime, timedelta
+
+from emulated import sample
+from processes import ROOT, SHEAF, client, eventually, http, run
+
+CONFIG = """
+sources: {backend: {}}
+email: {from: Acme <digest@example.com>}
+profiles:
+  activity: {events: ["comment.*"], cadence: 1m, channels: [email, in_app]}
+"""
+
+
+class Stack:
+    def __init__(self, built, ministack, folder):
+        self.endpoint = ministack
+        self.aws("s3").create_bucket(Bucket="artifacts")
+        self.aws("ses").verify_email_identity(EmailAddress="digest@example.com")
+        options = "--stack-name sheaf --s3-bucket artifacts --capabilities CAPABILITY_IAM --no-confirm-changeset"
+        deploy = ["sam", "deploy", "-t", self.template(built, folder), *options.split()]
+        run(
+            *deploy, "--parameter-overrides", "ConfigFile=test.yaml", AWS_ENDPOINT_URL=ministack, SAM_CLI_POLL_DELAY="1"
+        )
+
+        resources = self.aws("cloudformation").describe_stack_resources(StackName="sheaf")["StackResources"]
+        self.ids = {resource["LogicalResourceId"]: resource["PhysicalResourceId"] for resource in resources}
+        self.api = f"{ministack}/_aws/execute-api/{self.ids['HttpApi']}/$default"
+        self.mount_layer(folder / "opt")
+
+        # ministack asks for ses:SendEmail on "*", where AWS asks for it on the identity and the configuration set.
+        # The template is not widened for that; only this copy of the role is.
+        policy = {
+            "Version": "2012-10-17",
+            "Statement": [{"Effect": "Allow", "Action": "ses:SendEmail", "Resource": "*"}],
+        }
+        self.aws("iam").put_role_policy(
+            RoleName=self.ids["SenderRole"], PolicyName="gap", PolicyDocument=json.dumps(policy)
+        )
+
+    @staticmethod
+    def template(built, folder):
+        """The built template, with one more config in its layer, and with a folder in place of /opt."""
+        shutil.copytree(ROOT / "config", folder / "config")
+        (folder / "config/test.yaml").write_text(CONFIG)
+        text, layers = re.subn("ContentUri: .*", f"ContentUri: {folder}/config", (built / "template.yaml").read_text())
+        assert layers == 1
+        (built / "test.yaml").write_text(text.replace("/opt/", f"{folder}/opt/"))
+        return built / "test.yaml"
+
+    def mount_layer(self, folder):
+        """ministack does not do this for a custom runtime."""
+        [arn] = [name for name in self.ids.values() if ":layer:" in name]
+        location = self.aws("lambda").get_layer_version_by_arn(Arn=arn)["Content"]["Location"]
+        with urllib.request.urlopen(self.endpoint + urllib.parse.urlsplit(location).path) as archive:
+            zipfile.ZipFile(io.BytesIO(archive.read())).extractall(folder)
+
+    def aws(self, service):
+        return client(service, self.endpoint)
+
+    def create_key(self, *owner):
+        return run(
+            SHEAF, "keys", "create", "--table", self.ids["Table"], *owner, AWS_ENDPOINT_URL=self.endpoint
+        ).strip()
+
+    def mail(self):
+        return [
+            mail for sent in http(f"{self.endpoint}/_ministack/ses/messages")[1]["messages"].values() for mail in sent
+        ]
+
+
+def test_a_deployed_stack(built, ministack, tmp_path):
+    """One test, because each step builds on the last and the first takes a minute."""
+    stack = Stack(built, ministack, tmp_path)
+    lets_no_one_in_without_a_key(stack)
+    server, operator = stack.create_key("--source", "backend"), stack.create_key("--operator")
+    token = turns_events_into_one_mail(stack, server, operator)
+    resends_a_lost_mail_only_if_no_receipt_can_be_stuck(stack, token, operator)
+    suppresses_an_address_that_bounces(stack, token, operator)
+
+    # All of that would prove nothing about the roles if ministack let everything through.
+    stack.aws("iam").delete_role_policy(RoleName=stack.ids["ApiRole"], PolicyName="api")
+    assert http(f"{stack.api}/v1/digests", key=operator)[0] == 503
+
+
+def lets_no_one_in_without_a_key(stack):
+    assert http(f"{stack.api}/health")[0] == 200
+    for key in [None, "", "dev-backend", "dev-operator"]:
+        assert http(f"{stack.api}/v1/events", {"events": []}, key)[0] == 401
+        assert http(f"{stack.api}/v1/digests", key=key)[0] == 401
+    assert http(f"{stack.api}/dev/mail")[0] == 404
+
+
+def turns_events_into_one_mail(stack, server, operator):
+    recipients = [{"id": "u1", "email": "u1@example.com"}]
+    events = [
+        {"id": f"c-{n}", "name": "comment.created", "properties": {"title": f"Reply {n}"}, "recipients": recipients}
+        for n in range(3)
+    ]
+    lines = "\n".join(map(json.dumps, [*events, {"id": "t", "name": "page.viewed"}]))
+    for expected in ["4 accepted, 0 duplicates", "0 accepted, 4 duplicates"]:
+        assert expected in run(SHEAF, "send", "-", stdin=lines, SHEAF_URL=stack.api, SHEAF_KEY=server)
+
+    def sent():
+        return {
+            each["channel"]: each for each in http(f"{stack.api}/v1/digests?state=sent", key=operator)[1]["digests"]
+        }
+
+    eventually(lambda: len(sent()) == 2, "the schedule to close both digests, and the queue to deliver them")
+    [mail] = stack.mail()
+    assert (mail["To"], mail["Subject"]) == (["u1@example.com"], "Reply 0 (and 2 more)")
+    event = http(f"{stack.api}/v1/events/trace?id=t", key=server)[1]["event"]
+    assert http(f"{stack.api}/v1/stats?source=backend&day={event['received_at'][:10]}", key=operator)[1]["stored"] == 4
+    return sent()["email"]["token"]
+
+
+def resends_a_lost_mail_only_if_no_receipt_can_be_stuck(stack, token, operator):
+    """ministack cannot time out, so the digest is rewritten as if its call had, an hour ago."""
+    table, dynamodb = stack.ids["Table"], stack.aws("dynamodb")
+    recipient, rest = token.split("-", 1)
+    key = {"pk": {"S": f"digests#{recipient}"}, "sk": {"S": f"digest#{rest}"}}
+    earlier = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
+    probe = {"pk": {"S": "probe#lost"}, "sk": {"S": "probe"}, "data": {"S": json.dumps(earlier)}}
+    dynamodb.put_item(TableName=table, Item=probe)
+
+    def state():
+        return http(f"{stack.api}/v1/digests/{token}", key=operator)[1]["state"]
+
+    def look():
+        row = dynamodb.get_item(TableName=table, Key=key)["Item"]
+        attempt = {"id": "lost", "started": earlier, "over": earlier, "outcome": "unknown", "no_dead_letters": True}
+        digest = json.loads(row["data"]["S"]) | {"state": "send_pending", "due": earlier, "last_attempt": attempt}
+        dynamodb.put_item(TableName=table, Item=row | {"data": {"S": json.dumps(digest)}})
+        stack.aws("sqs").send_message(
+            QueueUrl=stack.ids["DigestQueue"], MessageBody=json.dumps({"v": 1, "token": token})
+        )
+        eventually(lambda: dynamodb.get_item(TableName=table, Key=key)["Item"]["revision"] != row["revision"], "a look")
+        return http(f"{stack.api}/v1/digests/{token}", key=operator)[1]["attempts"]
+
+    assert look() == 2, "the receipt queue is empty"
+    eventually(lambda: len(stack.mail()) == 2 and state() == "sent", "the mail to be sent again")
+    stack.aws("sqs").send_message(QueueUrl=stack.ids["ReceiptQueue"], MessageBody="{}", DelaySeconds=900)
+    assert look() == 2, "the queue has a message, whose age is unknown"
+    queue = {"Name": "QueueName", "Value": stack.ids["ReceiptQueue"].rsplit("/", 1)[1]}
+    reading = {"MetricName": "ApproximateAgeOfOldestMessage", "Dimensions": [queue], "Value": 2}
+    reading["Timestamp"] = datetime.now(UTC) - timedelta(minutes=1)
+    stack.aws("cloudwatch").put_metric_data(Namespace="AWS/SQS", MetricData=[reading])
+    assert look() == 3, "the queue's oldest message is recent"
+    eventually(lambda: len(stack.mail()) == 3 and state() == "sent", "the mail to be sent once more")
+
+
+def suppresses_an_address_that_bounces(stack, token, operator):
+    """ministack's SES publishes no events, so the test puts one on the topic."""
+    receipt = json.loads(sample("receipts")["Records"][0]["body"])
+    receipt["mail"]["tags"]["sheaf_token"] = [token]
+    stack.aws("sns").publish(TopicArn=stack.ids["ReceiptTopic"], Message=json.dumps(receipt))
+    eventually(lambda: "it bounced" in str(http(f"{stack.api}/v1/digests/{token}", key=operator)), "the receipt")
+    assert http(f"{stack.api}/v1/suppressions?email=u1@example.com", key=operator)[1]["reason"] == "bounced"

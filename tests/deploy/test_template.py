@@ -1,0 +1,56 @@
+"""Checks the template three ways, since each finds faults that the others miss."""
+
+import json
+
+from samcli.lib.providers.api_provider import ApiProvider
+from samcli.lib.providers.sam_stack_provider import SamLocalStackProvider
+from samcli.yamlhelper import yaml_parse
+from samtranslator.translator.transform import transform
+
+from processes import ROOT, run
+
+
+def template():
+    return yaml_parse((ROOT / "template.yaml").read_text())
+
+
+def test_sam_validate():
+    run("sam", "validate")
+
+
+def test_sam_validate_lint():
+    run("sam", "validate", "--lint")
+
+
+def test_cfn_lint_on_the_expanded_template(tmp_path, monkeypatch):
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+    packaged = template()
+    for resource in packaged["Resources"].values():
+        for field in {"CodeUri", "ContentUri"} & resource.get("Properties", {}).keys():
+            resource["Properties"][field] = "s3://bucket/key"
+    expanded = tmp_path / "expanded.json"
+    expanded.write_text(json.dumps(transform(json.loads(json.dumps(packaged)), {}, None)))
+    run("cfn-lint", expanded)
+
+
+def test_each_function_has_its_own_role_with_no_wildcard_but_for_two_reads():
+    resources = template()["Resources"]
+    functions = [resource for resource in resources.values() if resource["Type"] == "AWS::Serverless::Function"]
+    roles = {function["Properties"]["Role"]["Fn::GetAtt"][0] for function in functions}
+    assert len(roles) == len(functions) == 4
+    for role in roles:
+        [policy] = resources[role]["Properties"]["Policies"]
+        for statement in policy["PolicyDocument"]["Statement"]:
+            assert not any("*" in action or "Scan" in action for action in statement["Action"])
+            assert statement["Resource"] != "*" or statement["Action"] == [
+                "ses:GetAccount",
+                "cloudwatch:GetMetricStatistics",
+            ]
+
+
+def test_sam_local_start_api_finds_the_route(monkeypatch):
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+    routes = ApiProvider(SamLocalStackProvider.get_stacks(str(ROOT / "template.yaml"))[0]).routes
+    assert [(route.path, route.function_name, route.payload_format_version) for route in routes] == [
+        ("$default", "ApiFunction", "2.0")
+    ]
