@@ -179,3 +179,27 @@ async fn what_waits_under_a_renamed_profile_still_goes_out_once() {
     world.wait("2d").await;
     assert_eq!(world.mailed(), json!([["a"]]));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_close_that_fails_at_any_write_loses_and_doubles_nothing() {
+    for row in [
+        "manifest#",
+        "head#",
+        "entry#activity#email#overflow",
+        "wake#activity#email#overflow",
+        "DeleteRequest",
+        ":read",
+    ] {
+        let world = World::new("max_buffer_events: 1").await;
+        world.events([note("a", "ana"), note("b", "ana")]).await;
+        world.intercept(move |call, _| {
+            let is_write = !["GetItem", "Query"].contains(&call.operation.as_str());
+            (is_write && call.body.contains(row)).then(server_error)
+        });
+        world.set_clock(CUTOFF);
+        assert_eq!(world.tick().await.stuck, 1, "at {row}");
+        world.stop_intercepting();
+        world.wait("14d").await;
+        assert_eq!(world.mailed(), json!([["a"], ["b"]]), "after a failure at {row}");
+    }
+}

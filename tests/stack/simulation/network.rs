@@ -81,6 +81,8 @@ pub struct Record {
 struct Invocation {
     /// It dies when this runs out. Each call takes one before it lands and one after.
     steps_left: Cell<u32>,
+    /// Most deaths count only the calls that change something, or nearly all would fall among the reads.
+    counts_reads: bool,
     died: Arc<Notify>,
     turn: Cell<Option<i64>>,
 }
@@ -134,10 +136,10 @@ impl Network {
 
     /// Runs a handler as Lambda would. `None` if it crashed or ran out of time.
     pub async fn invoke<T>(&self, timeout: Duration, handler: impl Future<Output = T>) -> Option<T> {
-        let longest = [8, 40, 160][self.below(3) as usize];
+        let (longest, counts_reads) = [(60, true), (6, false), (14, false), (30, false)][self.below(4) as usize];
         let steps = if self.fault(self.weather.crashes) { 1 + self.below(longest) } else { u32::MAX };
         let died = Arc::new(Notify::new());
-        let invocation = Invocation { steps_left: steps.into(), died: died.clone(), turn: None.into() };
+        let invocation = Invocation { steps_left: steps.into(), counts_reads, died: died.clone(), turn: None.into() };
         tokio::select! {
             biased;
             () = died.notified() => self.count("crash"),
@@ -147,11 +149,13 @@ impl Network {
         None
     }
 
-    async fn step(&self) {
+    async fn step(&self, is_write: bool) {
         // Two stalls still fit in the SDK's timeout, though only just.
         self.pause(if self.fault(self.weather.stalls) { 1_600 } else { 12 }).await;
         let lives = INVOCATION.with(|invocation| {
-            invocation.steps_left.set(invocation.steps_left.get().saturating_sub(1));
+            invocation
+                .steps_left
+                .set(invocation.steps_left.get().saturating_sub((is_write || invocation.counts_reads).into()));
             invocation.steps_left.get() > 0 || (invocation.died.notify_one(), false).1
         });
         if !lives {
@@ -160,7 +164,8 @@ impl Network {
     }
 
     pub async fn carry(self: Arc<Self>, call: Call) -> Reply {
-        self.step().await;
+        let is_write = is_write(&call);
+        self.step(is_write).await;
         self.record().calls.push(format!("{} {}", self.clock.now(), call.operation));
         let reply = match call.operation.as_str() {
             "SendEmail" => self.to_ses(&call),
@@ -169,7 +174,7 @@ impl Network {
             "GetAccount" | "ChangeMessageVisibility" => self.aws.answer(&call),
             _ => self.to_store(call),
         };
-        self.step().await;
+        self.step(is_write).await;
         reply
     }
 
@@ -186,8 +191,7 @@ impl Network {
 
     fn to_store(self: &Arc<Self>, call: Call) -> Reply {
         let mut request: Value = call.body.parse().unwrap();
-        let is_write = !call.operation.contains("Get") && call.operation != "Query";
-        self.record().changes += u64::from(is_write);
+        self.record().changes += u64::from(is_write(&call));
         if let Some(second) =
             request.pointer("/Key/pk/S").and_then(Value::as_str).and_then(|pk| pk.strip_prefix("pace#"))
         {
@@ -224,7 +228,7 @@ impl Network {
                 self.count("call refused");
                 Reply::error(400, "AccessDeniedException", "the SDK does not retry this one")
             }
-            (3, _) if is_write => {
+            (3, _) if is_write(&call) => {
                 self.count("late write");
                 self.later(5_000, move |network| {
                     network.aws.answer(&call);
@@ -328,6 +332,10 @@ impl Network {
         }
         arriving
     }
+}
+
+fn is_write(call: &Call) -> bool {
+    !call.operation.contains("Get") && call.operation != "Query"
 }
 
 impl BacklogGauge for Network {
