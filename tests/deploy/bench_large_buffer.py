@@ -6,13 +6,14 @@ cargo build --release --all-targets && .venv/tools/bin/pytest -s tests/deploy/be
 import json
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from emulated import install, sample
-from processes import ROOT, free_port, http, run, running, wait_for_port
+from processes import ROOT, eventually, free_port, http, run, running, wait_for_port
 
 EVENTS = 50_000
 RELEASE = ROOT / "target/release"
@@ -55,15 +56,16 @@ def test_one_large_buffer_and_one_small(cadence, ministack, tmp_path):
             print(f"\n{cadence}, {name}: {time.monotonic() - started:.1f} s, {peak:.0f} MB at peak", end="")
             return answer
 
-        def digest(recipient):
-            listed = http(f"{dev}/v1/digests?recipient={recipient}&state=closed", key="dev-operator")[1]["digests"]
-            return http(f"{dev}/v1/digests/{listed[0]['token']}", key="dev-operator")[1]
+        def closed(recipient):
+            return http(f"{dev}/v1/digests?recipient={recipient}&state=closed", key="dev-operator")[1]["digests"]
 
-        ticked = datetime.now(UTC)
-        assert measure("cutoff", sample("cutoff")) == {"closed": 2, "stuck": 0, "reminded": 0}
-        large, small = digest("large"), digest("small")
-        waited = datetime.fromisoformat(small["history"][0]["at"]) - ticked
-        print(f"; the small buffer was read {waited.total_seconds():.1f} s into the tick", end="")
+        with ThreadPoolExecutor() as pool:
+            started = time.monotonic()
+            tick = pool.submit(measure, "cutoff", sample("cutoff"))
+            eventually(lambda: closed("small"), "the small buffer to close")
+            print(f"\n{cadence}, the small buffer: closed within {time.monotonic() - started:.1f} s", end="")
+            assert tick.result() == {"closed": 2, "stuck": 0, "reminded": 0}
+        [large] = closed("large")
         assert sum(large["counts"].values()) == EVENTS
 
         message = sample("sender")
