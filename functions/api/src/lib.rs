@@ -72,28 +72,36 @@ type Answer<T> = Result<Json<T>, Problem>;
 type Routes = OpenApiRouter<Arc<Api>>;
 
 impl Api {
-    pub fn new(parts: Parts) -> Self {
+    pub fn new(parts: Parts) -> Arc<Self> {
         let Parts { services, mailer, dead_letters, templates, extra_keys } = parts;
-        Self {
+        Arc::new(Self {
             ingest: Ingest::new(services.clone()),
             pages: Pages::new(services.clone(), templates),
             diagnostics: Diagnostics { services: services.clone(), mailer, dead_letters },
             services,
             extra_keys,
-        }
+        })
     }
 
-    pub fn router(self) -> Router {
-        let api = Arc::new(self);
-        Router::from(all_routes())
+    pub fn router(self: Arc<Self>) -> Router {
+        self.serving(all_routes())
+    }
+
+    /// Only for `POST /v1/events`. It takes a fraction of the time to build.
+    pub fn router_for_events(self: Arc<Self>) -> Router {
+        self.serving(ingest::own_route())
+    }
+
+    fn serving(self: Arc<Self>, routes: Routes) -> Router {
+        Router::from(routes)
             .fallback(async || Problem::not_found("there is no such route"))
             .method_not_allowed_fallback(Problem::method_not_allowed)
             .route_layer(from_fn(queries::refuse_unknown))
             .layer(DefaultBodyLimit::max(limits::BODY_BYTES))
             .layer(from_fn(in_time_and_uncached))
-            .layer(from_fn_with_state(api.clone(), cors::apply))
-            .layer(from_fn_with_state(api.clone(), ingest::note_refusal))
-            .with_state(api)
+            .layer(from_fn_with_state(self.clone(), cors::apply))
+            .layer(from_fn_with_state(self.clone(), ingest::note_refusal))
+            .with_state(self)
     }
 }
 

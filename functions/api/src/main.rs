@@ -1,6 +1,6 @@
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use axum::response::IntoResponse;
+use axum::{http::Method, response::IntoResponse};
 use lambda_http::{Error, Request, RequestExt, request::RequestContext, service_fn, tower::ServiceExt};
 use sheaf_api::{Api, ClientAddress, Parts, Problem};
 use sheaf_aws::{lambda::variable, mailer::Mailer};
@@ -28,7 +28,9 @@ async fn main() -> Result<(), Error> {
         extra_keys: Keyring::default(),
         services: services.clone(),
     };
-    let router = Api::new(parts).router();
+    let api = Api::new(parts);
+    // Building every route takes a sixth of a start, and most copies of the function only ever take events.
+    let (events, all) = (api.clone().router_for_events(), LazyLock::new(|| api.router()));
     let handle = async |request: Request| match request.request_context_ref() {
         // The WebSocket API calls this function for its `$connect` route alone.
         Some(RequestContext::WebSocket(context)) => {
@@ -37,7 +39,11 @@ async fn main() -> Result<(), Error> {
                 services.open_socket(token.unwrap_or_default(), context.connection_id.as_deref().unwrap_or_default());
             Ok(opened.await.map_err(Problem::from).into_response())
         }
-        _ => router.clone().oneshot(with_client_address(request)).await,
+        _ => {
+            let is_for_events = request.method() == Method::POST && request.uri().path() == "/v1/events";
+            let router = if is_for_events { &events } else { &*all };
+            router.clone().oneshot(with_client_address(request)).await
+        }
     };
     lambda_http::run(service_fn(handle)).await
 }

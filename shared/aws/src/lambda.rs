@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Context;
-use aws_config::{BehaviorVersion, SdkConfig};
+use aws_config::{BehaviorVersion, SdkConfig, environment::EnvironmentVariableCredentialsProvider};
 use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
 use jiff::Timestamp;
 
@@ -18,7 +18,9 @@ pub async fn start() -> anyhow::Result<(SdkConfig, Store)> {
         .with_span_list(false)
         .with_max_level(tracing::Level::INFO)
         .init();
-    let sdk = aws_config::load_defaults(BehaviorVersion::latest()).await;
+    // Lambda puts them in the environment. The SDK's usual chain would first build clients for its other sources.
+    let credentials = EnvironmentVariableCredentialsProvider::new();
+    let sdk = aws_config::defaults(BehaviorVersion::latest()).credentials_provider(credentials).load().await;
     let store = Store::new(&with_short_idling(&sdk), &variable("SHEAF_TABLE")?);
     Ok((sdk, store))
 }

@@ -27,7 +27,11 @@ use crate::{
 };
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(post_events)).merge(segment::routes())
+    own_route().merge(segment::routes())
+}
+
+pub fn own_route() -> Routes {
+    Routes::new().routes(routes!(post_events))
 }
 
 /// Post events. Each is judged on its own, and stored once for its source and id

@@ -233,9 +233,7 @@ fn side_by_side(times: &[Vec<f64>; 2], cpus: &[Vec<f64>; 2]) {
 pub async fn cold(place: &Workplace) -> Result<()> {
     let place = &with_high_limits(place)?;
     let bench = Bench::new(place, Store::Embedded).await?;
-    for (kind, count, target) in
-        [(Kind::Tracked, 1, 0.2), (Kind::Tracked, EVENTS, 0.25), (Kind::FromSdk, 1, 0.2), (Kind::FromSdk, EVENTS, 0.2)]
-    {
+    for (kind, count) in [(Kind::Tracked, 1), (Kind::Tracked, EVENTS), (Kind::FromSdk, 1), (Kind::FromSdk, EVENTS)] {
         heading(&format!("From the start of the process to its first answer: {}, {count} in the request", kind.name()));
         let (mut times, mut cpus) = (<[Vec<f64>; 2]>::default(), <[Vec<f64>; 2]>::default());
         for round in 0..ROUNDS {
@@ -249,7 +247,7 @@ pub async fn cold(place: &Workplace) -> Result<()> {
             }
         }
         side_by_side(&times, &cpus);
-        against("Sheaf's time over Node.js's", &ratios(&times[0], &times[1]), AtMost(target));
+        against("Sheaf's time over Node.js's", &ratios(&times[0], &times[1]), AtMost(0.2));
     }
     Ok(())
 }
