@@ -13,6 +13,7 @@ mod runs;
 mod safeguards;
 mod schedule;
 mod script;
+mod summary;
 
 use std::{
     collections::BTreeMap,
@@ -110,6 +111,7 @@ fn the_promises_hold_under_faults() {
             "item read",
             "run raced",
             "archive",
+            "summary",
         ];
         for what in faults
             .iter()

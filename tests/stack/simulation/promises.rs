@@ -18,6 +18,7 @@ use super::{
     network::Network,
     runs,
     script::{Acknowledged, ERASED, MAX_ATTEMPTS, QUIET, RATE, RECIPIENTS, Script},
+    summary,
 };
 use crate::world::{OPERATOR, SERVER, call, keyed, shown, time, unpacked};
 
@@ -75,6 +76,10 @@ pub async fn check(script: &Script, acknowledged: &Acknowledged, network: &Netwo
         network.count("counted");
         evidence.counts_and_the_archive_have_each_event_once().await;
     }
+    if script.has_summary {
+        network.count("summary");
+        summary::check(&evidence.digests, &evidence.mail);
+    }
     evidence.only_poison_is_a_dead_letter();
     evidence.each_event_has_one_outcome_in_each_buffer().await;
     evidence.no_window_closes_early().await;
@@ -114,6 +119,7 @@ impl Evidence<'_> {
     fn each_event_is_stored_once(&self) {
         let rows = self.network.aws.dynamo.scan(TABLE, json!({})).unwrap();
         let events = rows.iter().filter(|row| text(&row["sk"], "S").starts_with("event"));
+        let events = events.filter(|row| !text(&row["pk"], "S").starts_with("event#sheaf.summary#"));
         let mut stored: Vec<&str> = events.map(|row| text(&row["pk"], "S").rsplit('#').next().unwrap()).collect();
         stored.sort_unstable();
         assert_eq!(stored, self.acknowledged.events.keys().collect::<Vec<_>>(), "P1");
@@ -121,14 +127,14 @@ impl Evidence<'_> {
 
     async fn counts_and_the_archive_have_each_event_once(&self) {
         let mut stored = Vec::new();
-        for source in ["backend", "other"] {
-            let listed = self.get(&format!("/v1/events?source={source}&day=2031-03-04"), OPERATOR).await;
+        for (source, day) in [("backend", "2031-03-04"), ("other", "2031-03-04"), ("web", "2031-03-03")] {
+            let listed = self.get(&format!("/v1/events?source={source}&day={day}"), OPERATOR).await;
             let mut by_name = BTreeMap::<&str, u64>::new();
             list(&listed, "events").iter().for_each(|event| *by_name.entry(text(event, "name")).or_default() += 1);
-            let counts = self.get(&format!("/v1/counts?source={source}&from=2031-03-04&to=2031-03-04"), OPERATOR).await;
+            let counts = self.get(&format!("/v1/counts?source={source}&from={day}&to={day}"), OPERATOR).await;
             let counts = list(&counts, "counts").iter().map(|one| (text(one, "key"), one["count"].as_u64().unwrap()));
             assert_eq!(counts.collect::<BTreeMap<_, _>>(), by_name, "P12: the counts of {source}");
-            let stats = self.get(&format!("/v1/stats?source={source}&day=2031-03-04"), OPERATOR).await;
+            let stats = self.get(&format!("/v1/stats?source={source}&day={day}"), OPERATOR).await;
             assert_eq!(stats["stored"], list(&listed, "events").len(), "P12: the stats of {source}");
             stored.extend(list(&listed, "events").iter().map(|event| text(event, "id").to_owned()));
         }
@@ -152,7 +158,7 @@ impl Evidence<'_> {
     /// Walks each event from buffer to buffer through the manifests. No line may be missing, and none left over.
     async fn each_event_has_one_outcome_in_each_buffer(&self) {
         let mut lines = BTreeMap::new();
-        for digest in &self.digests {
+        for digest in self.digests.iter().filter(|digest| digest["profile"] != summary::PROFILE) {
             for line in list(digest, "manifest") {
                 let place = json!([
                     digest["recipient"],
@@ -281,11 +287,9 @@ impl Evidence<'_> {
             assert_eq!(last.to, format!("{}@example.com", text(digest, "recipient")));
             assert_eq!(last.from == OWN_SENDER, digest["tenant"] == TENANTS[0], "another's sender: {digest}");
             self.network.count(if digest["tenant"].is_null() { "mail of no tenant" } else { "mail of a tenant" });
-            assert_eq!(
-                shown(last).into_iter().collect::<BTreeSet<_>>(),
-                with_outcome(digest, "included"),
-                "P3: {digest}"
-            );
+            if digest["profile"] != summary::PROFILE {
+                assert_eq!(BTreeSet::from_iter(shown(last)), with_outcome(digest, "included"), "P3: {digest}");
+            }
             assert_eq!(digest["render_hash"], sha256([&*last.subject, &last.text, &last.html].join("\0")));
         }
         let kept = self.mail.iter().filter(|mail| !mail.to.starts_with(ERASED));
@@ -375,7 +379,8 @@ impl Evidence<'_> {
             let recipient = text(digest, "recipient");
             let is_after = |then: &Timestamp| attempt.at > *then + LAST_LOOK;
             let is_quiet = recipient == RECIPIENTS[2] && is_after(&time(QUIET[0])) && attempt.at < time(QUIET[1]);
-            let has_opted_out = self.acknowledged.opt_outs.iter().any(|(who, at)| *who == recipient && is_after(at));
+            let has_opted_out = digest["profile"] != summary::PROFILE
+                && self.acknowledged.opt_outs.iter().any(|(who, at)| *who == recipient && is_after(at));
             let has_bounced = bounced.get(recipient).is_some_and(is_after);
             assert_eq!((is_quiet, has_opted_out, has_bounced), (false, false, false), "P6: {attempt:?}");
         }

@@ -36,6 +36,7 @@ use super::{
     promises, runs,
     safeguards::Safeguard,
     script::{self, Acknowledged, Action, Script},
+    summary,
 };
 use crate::world::{SERVER, call, keyed, policy, time};
 
@@ -66,6 +67,7 @@ fn next_due(aws: &LocalAws, script: &Script) -> Option<Timestamp> {
         let at = Timestamp::from_millisecond(at.parse().unwrap()).unwrap();
         match list {
             "failed" => None,
+            _ if row["sk"]["S"] == "summary" => Some(at).filter(|at| *at < time(summary::OVER)),
             "roll-ups" => script.is_counted.then_some(at),
             // The tick before it enqueues it.
             "urgent" => Some(at - MINUTE),
@@ -89,18 +91,23 @@ pub async fn run(seed: u64, without: Option<Safeguard>) -> Run {
 
     let policy = policy(&script.config, &[]);
     let bucket = Bucket::new(InMemory::new());
-    let functions = |sdk: SdkConfig| {
+    let functions = |sdk: SdkConfig, clock: Arc<SimulatedClock>| {
         let (config, store) = (policy.config.clone(), Store::new(&sdk, TABLE));
         let mut services =
-            Services::new(config, policy.channels.clone(), store, queues(&sdk, &aws), clock.clone(), network.clone());
+            Services::new(config, policy.channels.clone(), store, queues(&sdk, &aws), clock, network.clone());
         services.bucket = Some(bucket.clone());
         Functions::new(services, &sdk, policy.templates.clone(), network.clone(), network.clone())
     };
     let (carrier, services) = (network.clone(), aws.clone());
-    let faulty = functions(sdk_through(move |call| Box::pin(carrier.clone().carry(call))));
+    let faulty = functions(sdk_through(move |call| Box::pin(carrier.clone().carry(call))), clock.clone());
     // For setting up, and for looking on.
-    let sound = functions(sdk_through(move |call| Box::pin(std::future::ready(services.answer(&call)))));
+    let sdk = sdk_through(move |call| Box::pin(std::future::ready(services.answer(&call))));
+    let sound = functions(sdk.clone(), clock.clone());
     sound.services.store.create_table().await.unwrap();
+    if script.has_summary {
+        let earlier = SimulatedClock { start: time(summary::DAY_BEFORE), origin: clock.origin };
+        summary::set_up(&functions(sdk, Arc::new(earlier))).await;
+    }
     call(&sound.api, keyed("POST", "/v1/recipients", SERVER), script::recipients().to_string()).await.expect(200);
 
     call(&sound.api, keyed("POST", "/v1/events", runs::KEY), runs::of_the_erased().to_string()).await.expect(201);

@@ -11,7 +11,7 @@ use sheaf_aws::clock::Clock;
 use super::{
     audience::{Audience, Change, Changed},
     network::Network,
-    runs,
+    runs, summary,
 };
 use crate::{
     endpoints::hooked,
@@ -54,6 +54,7 @@ pub struct Script {
     /// It goes on until its events are counted, which takes about as many calls as all the rest.
     pub is_counted: bool,
     pub has_archive: bool,
+    pub has_summary: bool,
     pub resends: bool,
     pub first_at_once: bool,
     pub audience: Audience,
@@ -90,13 +91,15 @@ impl Script {
         let resends = rng.u8(..6) > 0;
         let cadence = if rng.bool() { rng.choice(["1m", "2m"]) } else { rng.choice(WINDOWS) }.unwrap();
         let first_at_once = cadence.contains(' ') && rng.u8(..3) == 0;
+        let sending = format!(
+            "on_unknown_outcome: {}, max_send_attempts: {MAX_ATTEMPTS}, retry_backoff: [10s, 2m]",
+            if resends { "resend-if-receipts-flow" } else { "never-resend" },
+        );
         let settings = format!(
-            "channels: {}, cadence: {cadence}, first_at_once: {first_at_once}, max_buffer_events: {}, \
-             on_unknown_outcome: {}, max_send_attempts: {MAX_ATTEMPTS}, \
-             dedup_key: [properties.thread], seen_on: [thread.viewed], retry_backoff: [10s, 2m]",
+            "channels: {}, cadence: {cadence}, first_at_once: {first_at_once}, max_buffer_events: {}, {sending}, \
+             dedup_key: [properties.thread], seen_on: [thread.viewed]",
             json!(channels),
             rng.choice([1, 2, 200]).unwrap(),
-            if resends { "resend-if-receipts-flow" } else { "never-resend" },
         );
         let config = config(&settings).replace("email: {", &format!("email: {{max_rate: {RATE}, "));
 
@@ -166,7 +169,9 @@ impl Script {
         actions.extend(audience.changes(&actions, rng));
         actions.extend(runs::batches(start, rng));
         actions.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
-        Self { config, channels, is_counted, has_archive, resends, first_at_once, audience, actions }
+        let has_summary = rng.u8(..10) == 0;
+        let config = if has_summary { summary::added_to(&config, &sending) } else { config };
+        Self { config, channels, is_counted, has_archive, has_summary, resends, first_at_once, audience, actions }
     }
 }
 
