@@ -102,6 +102,29 @@ async fn an_erasure_is_finished_whichever_of_its_writes_fails() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_write_that_lands_late_leaves_no_row_of_a_person_whose_first_request_died() {
+    let shuts_out = |call: &Call| call.operation == "PutItem" && call.body.contains("erasing");
+    for is_retried in [false, true] {
+        let world = World::new("").await;
+        world.intercept(move |call, _| shuts_out(call).then(server_error));
+        world.post("/v1/erasures", SERVER, json!({"id": "zelda"})).await.expect(503);
+        let (noted, puts) = std::sync::mpsc::channel();
+        world.intercept(move |call, _| {
+            shuts_out(call).then(|| noted.send(call.clone()));
+            None
+        });
+        world.wait("2m").await;
+        if is_retried {
+            erase(&world, "zelda").await;
+        }
+        world.wait("1m").await;
+        world.stack.aws.answer(&puts.try_recv().unwrap());
+        world.wait("3m").await;
+        assert_eq!((state(&world, "zelda").await, kinds_with(&world, "zelda")), (json!("done"), vec![]));
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn nothing_of_theirs_goes_out_from_the_moment_of_the_request() {
     let world = World::new("dedup_key: [properties.thread]").await;
     let quiet = json!({"start": "07:00", "end": "09:00"});

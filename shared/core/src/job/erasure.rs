@@ -19,6 +19,9 @@ pub struct ErasureJob {
     pub next_day: Option<Date>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub search: Option<Search>,
+    /// Set when the job has had to shut the person out, since the request died before that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rests_until: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,7 +63,7 @@ pub struct ShardCursor {
 
 impl ErasureJob {
     pub fn request(id: &RecipientId, now: Timestamp) -> Job<Self> {
-        Job::new(Self { id: id.clone(), next_day: None, search: None }, now + SETTLE, now)
+        Job::new(Self { id: id.clone(), next_day: None, search: None, rests_until: None }, now + SETTLE, now)
     }
 }
 
@@ -69,6 +72,10 @@ impl Work for ErasureJob {
 
     fn name(&self) -> String {
         self.id.to_string()
+    }
+
+    fn rests_until(&self) -> Option<Timestamp> {
+        self.rests_until
     }
 
     /// When it finished tells which tokens and links are from before it.

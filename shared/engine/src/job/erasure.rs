@@ -13,7 +13,7 @@ use sheaf_core::{
     counts::{hour_of, start_of},
     event::{Event, Visitor},
     id::{EventId, RecipientId},
-    job::{CatchUpJob, ErasureJob, Search, ShardCursor},
+    job::{CatchUpJob, ErasureJob, SETTLE, Search, ShardCursor},
     time::{day_of, retention},
 };
 
@@ -38,8 +38,15 @@ impl Steps for ErasureJob {
     async fn step(services: &Services, jobs: &mut [Self], _: &Pace) -> Result<bool> {
         let (next_day, search) = match (jobs[0].next_day, jobs[0].search.clone()) {
             (None, _) => {
-                services.shut_out(&jobs[0].id).await?;
-                services.store.remove_recipient(&jobs[0].id).await?;
+                let job = &mut jobs[0];
+                // A write that is still under way would land after the removal, so that waits until all have ended.
+                if !services.is_shut_out(&job.id).await? {
+                    services.shut_out(&job.id).await?;
+                    job.rests_until = Some(services.clock.now() + SETTLE);
+                    return Ok(false);
+                }
+                job.rests_until = None;
+                services.store.remove_recipient(&job.id).await?;
                 (day_of(services.clock.now()), None)
             }
             (Some(_), None) => {

@@ -26,19 +26,16 @@ pub enum ErasureStatus {
 impl Services {
     /// The job comes first, so an erasure that has begun at all is finished. From the answer on, nothing goes to them.
     pub async fn erase(&self, id: &RecipientId) -> Result<ErasureView> {
-        let erasure = match self.store.job::<ErasureJob>(id).await? {
-            Some(running) if running.value.finished_at().is_none() => {
-                // The tick may have removed the recipient's row by now, and it must not come back.
-                if self.store.is_erased(id).await? {
-                    return Ok(running.value.into());
-                }
-                running
-            }
-            done => {
-                let erasure = ErasureJob::request(id, self.clock.now());
-                self.store.save_job(id, erasure, None, done.as_ref()).await?.ok_or(StoreError::Contended)?
-            }
-        };
+        let earlier = self.store.job::<ErasureJob>(id).await?;
+        // The tick may have removed the recipient's row by now, and it must not come back.
+        if let Some(running) = earlier.as_ref().filter(|job| job.value.finished_at().is_none())
+            && self.store.is_erased(id).await?
+        {
+            return Ok(running.value.clone().into());
+        }
+        // A job whose request died starts anew, so that it removes nothing until this request has ended.
+        let erasure = ErasureJob::request(id, self.clock.now());
+        let erasure = self.store.save_job(id, erasure, None, earlier.as_ref()).await?.ok_or(StoreError::Contended)?;
         self.shut_out(id).await?;
         Ok(erasure.value.into())
     }
@@ -82,6 +79,13 @@ impl Services {
             return Err(StoreError::Contended.into());
         }
         Ok(store.mark_erased(id).await?)
+    }
+
+    pub(crate) async fn is_shut_out(&self, id: &RecipientId) -> Result<bool> {
+        match self.store.recipient(id).await {
+            Err(StoreError::Unreadable(_)) => Ok(false),
+            read => Ok(read?.is_some_and(|row| row.value.erasing) && self.store.is_erased(id).await?),
+        }
     }
 
     pub(crate) async fn erasure_statuses(
