@@ -125,6 +125,18 @@ async fn a_write_that_lands_late_leaves_no_row_of_a_person_whose_first_request_d
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_buffer_is_not_closed_when_an_erasure_has_removed_only_its_recipients_row() {
+    let world = World::new("cadence: 1m").await;
+    world.events([note("a", "zelda"), note("b", "ana")]).await;
+    erase(&world, "zelda").await;
+    let key = json!({"pk": {"S": "recipient#zelda"}, "sk": {"S": "recipient"}});
+    let body = json!({"TableName": sheaf::local::TABLE, "Key": key}).to_string();
+    world.stack.aws.answer(&Call { operation: "DeleteItem".into(), body });
+    world.wait("1m").await;
+    assert_eq!((world.rows("digest#").len(), world.rows("manifest#").len()), (1, 1));
+}
+
+#[tokio::test(start_paused = true)]
 async fn nothing_of_theirs_goes_out_from_the_moment_of_the_request() {
     let world = World::new("dedup_key: [properties.thread]").await;
     let quiet = json!({"start": "07:00", "end": "09:00"});

@@ -49,7 +49,12 @@ impl Services {
     }
 
     pub(crate) async fn recipient_of(&self, buffer: &BufferId) -> Result<Recipient, StoreError> {
-        self.recipient_in(&buffer.recipient, buffer.tenant.as_ref()).await
+        let mut recipient = self.recipient_in(&buffer.recipient, buffer.tenant.as_ref()).await?;
+        // An erasure may have just removed the row, though the caller has read the buffer. The mark outlasts both.
+        if recipient.is_unknown() && !recipient.erasing {
+            recipient.erasing = self.store.is_erased(&recipient.id).await?;
+        }
+        Ok(recipient)
     }
 
     /// Those of the recipients that exist and can be read.
