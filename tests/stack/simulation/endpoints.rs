@@ -65,7 +65,9 @@ pub fn check(digest: &Value, link: &str, network: &Network) {
         let last = taken.last().unwrap_or_else(|| panic!("P5: sent, but nothing was taken: {digest}"));
         let told: BTreeSet<&str> = last.body.split('[').filter_map(|rest| Some(rest.split_once(']')?.0)).collect();
         let included = digest["manifest"].as_array().unwrap().iter().filter(|line| line["outcome"] == "included");
-        assert!(included.take(10).all(|line| told.contains(line["id"].as_str().unwrap())), "P3: {digest}");
+        // Slack has room for ten. They are in order of each thread's first event, which is not the manifest's.
+        let shown = included.clone().filter(|line| told.contains(line["id"].as_str().unwrap()));
+        assert!(shown.count() >= included.count().min(10), "P3: {digest}");
     } else if !taken.is_empty() {
         let says_so = digest["may_have_gone"] == true;
         assert!(says_so && digest["carried_over"] == false, "P4: it was taken, and could go again: {digest}");
