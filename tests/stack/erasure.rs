@@ -137,6 +137,19 @@ async fn a_buffer_is_not_closed_when_an_erasure_has_removed_only_its_recipients_
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_manifest_of_a_close_that_never_committed_is_erased() {
+    let world = World::new("cadence: 1m").await;
+    world.events([note("a", "zelda")]).await;
+    world.intercept(|call, _| (call.operation == "TransactWriteItems").then(server_error));
+    world.wait("2m").await;
+    world.stop_intercepting();
+    assert!(world.rows("digest#").is_empty() && !world.rows("manifest#").is_empty());
+    erase(&world, "zelda").await;
+    world.wait("5m").await;
+    assert_eq!((state(&world, "zelda").await, world.rows("manifest#").len()), (json!("done"), 0));
+}
+
+#[tokio::test(start_paused = true)]
 async fn nothing_of_theirs_goes_out_from_the_moment_of_the_request() {
     let world = World::new("dedup_key: [properties.thread]").await;
     let quiet = json!({"start": "07:00", "end": "09:00"});

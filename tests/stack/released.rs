@@ -5,6 +5,7 @@ use std::{fs, path::Path};
 use axum::http::Request;
 use serde_json::{Value, json};
 use sheaf::local::{Options, aws::SentMail};
+use sheaf_core::value::fingerprint;
 
 use crate::{
     process::{ROOT, Server, sheaf},
@@ -126,6 +127,22 @@ async fn its_events_are_counted_and_archived_and_its_recipients_found_from_their
     let counts = world.get("/v1/counts?source=web&from=2031-03-01&by=day", OPERATOR).await.expect(200);
     assert_eq!(counts["counts"], json!([{"key": "2031-03-03", "count": 1}]));
     assert!(crate::archive::archived(&world.stack.functions.services).await.contains(&"click".to_owned()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn its_manifests_are_erased_with_their_recipient() {
+    let (world, _, _data) = open(|yaml| yaml).await;
+    let hers =
+        world.rows("digest#").into_iter().filter(|row| row["pk"]["S"] == format!("digests#{}", fingerprint("ana")));
+    let hers = Value::from_iter(hers).to_string();
+    let left = || {
+        let manifests = world.rows("manifest#");
+        manifests.iter().filter(|row| hers.contains(&row["pk"]["S"].as_str().unwrap()["manifest#".len()..])).count()
+    };
+    assert!(left() > 0);
+    world.post("/v1/erasures", SERVER, json!({"id": "ana"})).await.expect(202);
+    world.wait("5m").await;
+    assert_eq!(left(), 0);
 }
 
 #[tokio::test(start_paused = true)]

@@ -105,8 +105,8 @@ impl Store {
         self.delete_range(layout::ties(id)).await
     }
 
-    /// Removes the recipient, with its buffers, markers, subscriptions, digests, rendered mail and inbox. It can be repeated, and goes
-    /// on where it stopped: a row goes only after those that it leads to.
+    /// Removes the recipient, with its buffers, markers, subscriptions, digests, manifests, rendered mail and inbox.
+    /// It can be repeated, and goes on where it stopped: a row goes only after those that it leads to.
     pub async fn remove_recipient(&self, id: &RecipientId) -> Result<()> {
         let mut pages = std::pin::pin!(pages(self.query(None, layout::all_of_digests(id)).limit(100)));
         while let Some((_, items)) = pages.try_next().await? {
@@ -114,6 +114,7 @@ impl Store {
             concurrently(rows.iter().map(|row| self.remove_what_it_leads_to(row))).await?;
             self.delete_all(rows.iter().map(Row::key).collect::<Vec<_>>()).await?;
         }
+        self.delete_range(layout::manifests(id)).await?;
         self.leave_all_topics(id).await?;
         self.delete_range(layout::all_of_recipient(id)).await
     }
@@ -126,8 +127,9 @@ impl Store {
         let is_digest = |token: &Token| layout::digest(token) == key;
         let Some(token) = layout::read_token(&key).filter(is_digest) else { return Ok(()) };
         if let Some(digest) = row.value_if_sound::<Digest>()? {
-            for id in digest.earlier_manifests.iter().chain([&digest.manifest.id]) {
-                self.delete_range(layout::manifest_pages(id)).await?;
+            let ids = digest.earlier_manifests.iter().chain([&digest.manifest.id]);
+            for pages in ids.filter_map(|id| layout::manifest_of_version_1(id)).collect::<Vec<_>>() {
+                self.delete_range(pages).await?;
             }
         }
         self.delete_range(layout::outputs(&token)).await

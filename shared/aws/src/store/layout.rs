@@ -296,12 +296,24 @@ pub fn read_socket(key: &Key) -> Option<(Timestamp, &str)> {
     Some((read_time(opened)?, connection))
 }
 
-pub fn manifest_page(id: &str, page: usize) -> Key {
-    key(format!("manifest#{id}"), format!("manifest#{page:06}"))
+/// A recipient's manifests share a partition, so that an erasure also finds those that no digest names.
+pub fn new_manifest(recipient: &RecipientId) -> String {
+    format!("{}#{}", fingerprint(recipient), &crate::nonce()[..16])
 }
 
-pub fn manifest_pages(id: &str) -> Range {
-    range(format!("manifest#{id}"), "manifest", "")
+/// In version 1 an id is only a nonce, and has a partition to itself.
+pub fn manifest_page(id: &str, page: usize) -> Key {
+    let (partition, nonce) = id.split_at(id.find('#').unwrap_or(id.len()));
+    key(format!("manifest#{partition}"), format!("manifest{nonce}#{page:06}"))
+}
+
+pub fn manifests(recipient: &RecipientId) -> Range {
+    whole(format!("manifest#{}", fingerprint(recipient)))
+}
+
+/// `None` if it is among its recipient's [`manifests`].
+pub fn manifest_of_version_1(id: &str) -> Option<Range> {
+    (!id.contains('#')).then(|| whole(format!("manifest#{id}")))
 }
 
 pub fn output(token: &Token, hash: &str) -> Key {

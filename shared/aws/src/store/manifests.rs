@@ -9,6 +9,7 @@ use sheaf_core::{
     buffer::{EntryId, Line, Manifest},
     digest::{Digest, ManifestId, Rendering},
     event::Arrival,
+    id::RecipientId,
     time::retention,
 };
 
@@ -27,9 +28,9 @@ const LINES_PER_PAGE: usize = 400;
 const PAGES_READ_WHOLE: usize = 4;
 
 impl Store {
-    /// A manifest that no digest comes to name just expires.
-    pub async fn put_manifest(&self, manifest: &Manifest, expires: Timestamp) -> Result<ManifestId> {
-        let id = crate::nonce();
+    /// A manifest that no digest comes to name expires, or is erased with its recipient.
+    pub async fn put_manifest(&self, of: &RecipientId, manifest: &Manifest, expires: Timestamp) -> Result<ManifestId> {
+        let id = layout::new_manifest(of);
         let page = |(page, lines): (usize, &[Line])| {
             let lines: Vec<StoredLine> = lines.iter().map(StoredLine::new).collect();
             Row::holding_compressed(&layout::manifest_page(&id, page), &lines).expiring(expires)

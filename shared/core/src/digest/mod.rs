@@ -56,7 +56,7 @@ pub struct Digest {
     /// When its row and manifest may go, once it has ended.
     pub expires: Timestamp,
     pub manifest: ManifestId,
-    /// The ids of those that it has replaced, for an erasure to find.
+    /// The ids of those that it has replaced. An erasure can find a manifest of version 1 only by its id.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier_manifests: Vec<String>,
     pub counts: BTreeMap<Outcome, usize>,

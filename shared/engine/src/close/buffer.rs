@@ -149,7 +149,7 @@ impl Services {
         let profile = config.profile(&buffer.profile);
         let markers = self.markers(buffer, recipient, &entries.iter().collect::<Vec<_>>()).await?;
         let manifest = Manifest::fold(entries, &markers, profile, period.cadence);
-        let stored_as = store.put_manifest(&manifest, Digest::expiry(&manifest, now)).await?;
+        let stored_as = store.put_manifest(&buffer.recipient, &manifest, Digest::expiry(&manifest, now)).await?;
         let digest = Digest::close(buffer.clone(), period, &manifest, stored_as, now)?;
         if !store.commit(head, &digest).await? {
             return Ok(None);

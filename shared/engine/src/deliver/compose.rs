@@ -52,7 +52,7 @@ impl<C: Channel> Courier<'_, C> {
         }
         let manifest = draft.manifest;
         if manifest.counts() != digest.counts {
-            digest.amend(&manifest, store.put_manifest(&manifest, digest.expires).await?);
+            digest.amend(&manifest, store.put_manifest(&digest.buffer.recipient, &manifest, digest.expires).await?);
         }
         match &rendered {
             Ok(Some(output)) => {
