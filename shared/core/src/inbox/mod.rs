@@ -91,6 +91,10 @@ impl Contents {
         self.manifest.groups().into_iter().filter_map(shown).collect()
     }
 
+    pub fn archived(&self) -> &BTreeSet<usize> {
+        &self.archived
+    }
+
     pub fn change(&mut self, change: Change, lines: &[usize]) {
         for line in lines {
             match change {

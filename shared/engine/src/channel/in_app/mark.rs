@@ -8,11 +8,11 @@ use std::{
 use futures::TryStreamExt;
 use jiff::Timestamp;
 use sheaf_api_types::{ItemId, MarkRead, Unread};
-use sheaf_aws::store::{StoreError, UnreadRow, concurrently};
+use sheaf_aws::store::{InInbox, StoreError, UnreadRow, concurrently};
 use sheaf_core::{
     buffer::Token,
     id::EventId,
-    inbox::{Change, Shown},
+    inbox::{Change, Contents, Shown},
     time::retention,
     value::limits,
 };
@@ -97,20 +97,38 @@ impl Services {
     }
 
     async fn mark_in(&self, who: &SignedIn, token: &Token, part: &Part, change: Change) -> Result<()> {
-        self.change_in(who, token, part, change).await?;
-        if change == Change::Read {
-            return Ok(());
-        }
         // To archive an item that is read leaves the unread row alone, so a request that makes it unread meanwhile meets
         // no conflict. Each therefore looks again after its own write, and the later one puts the row right.
-        self.change_in(who, token, &Part::Items(BTreeSet::new()), change).await
+        if let Some(left) = self.change_in(who, token, part, change).await?
+            && change != Change::Read
+            && self.has_changed(&left).await?
+        {
+            self.change_in(who, token, &Part::Items(BTreeSet::new()), change).await?;
+        }
+        Ok(())
     }
 
-    async fn change_in(&self, who: &SignedIn, token: &Token, part: &Part, change: Change) -> Result<()> {
+    /// Reads only the card and the small rows behind it.
+    async fn has_changed(&self, (stored, contents): &(InInbox, Contents)) -> Result<bool> {
+        let (cards, token) = ([&stored.card], &stored.card.token);
+        let (card, (_, mut unread)) =
+            futures::try_join!(self.store.in_inbox(token, self.clock.now()), self.store.behind_cards(&cards))?;
+        Ok(card.is_some_and(|card| card.archived != *contents.archived())
+            || unread.remove(token).map(|row| row.value) != contents.unread().map(Some))
+    }
+
+    /// Gives the digest as it has left it, if it is in the inbox.
+    async fn change_in(
+        &self,
+        who: &SignedIn,
+        token: &Token,
+        part: &Part,
+        change: Change,
+    ) -> Result<Option<(InInbox, Contents)>> {
         let Services { store, clock, config, .. } = self;
         for _ in 0..TRIES {
             let Some(Opened { stored, unread, mut contents, .. }) = self.open_to_change(who, token).await? else {
-                return Ok(());
+                return Ok(None);
             };
             let (shown, event) = (contents.shown(), |line: &usize| &contents.entry(*line).id.event);
             let is_meant = |shown: &&Shown| match part {
@@ -133,7 +151,7 @@ impl Services {
             let (before, after) = (unread.as_ref().map(|row| row.value.as_ref()), contents.unread());
             if before == after.as_ref().map(Some) || store.save_unread(&stored, unread.as_ref(), after.as_ref()).await?
             {
-                return Ok(());
+                return Ok(Some((stored, contents)));
             }
         }
         Err(StoreError::Contended.into())
