@@ -144,7 +144,7 @@ async fn add_digests(
     let mut digests = client.digests(json!({"recipient": recipient, "since": since}));
     while let Some(digest) = digests.try_next().await? {
         if let Some(token) = digest.token
-            && let Some(detail) = client.digest(&token, false).await?
+            && let Some(detail) = client.digest(&token, false, 0).await?
         {
             ledger.add_digest(token, detail);
         }

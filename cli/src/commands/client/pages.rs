@@ -23,13 +23,21 @@ impl Client {
         &'a self,
         first: RequestBuilder,
     ) -> LocalBoxStream<'a, anyhow::Result<P>> {
+        self.pages_from(first, None)
+    }
+
+    pub fn pages_from<'a, P: DeserializeOwned + 'a>(
+        &'a self,
+        first: RequestBuilder,
+        cursor: Option<String>,
+    ) -> LocalBoxStream<'a, anyhow::Result<P>> {
         let turn = move |next: Option<(RequestBuilder, Option<String>)>| async move {
             let Some((first, cursor)) = next else { return Ok(None) };
             let body = self.body_of(copy(&first)?.query(&[("cursor", cursor)])).await?;
             let Continuation { next_cursor } = self.read(&body)?;
             Ok(Some((self.read(&body)?, next_cursor.map(|cursor| (first, Some(cursor))))))
         };
-        stream::try_unfold(Some((first, None)), turn).boxed_local()
+        stream::try_unfold(Some((first, cursor)), turn).boxed_local()
     }
 
     /// The items that each page has in `field`.

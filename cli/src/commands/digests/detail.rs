@@ -21,9 +21,10 @@ impl Client {
         self.query(&format!("/v1/digests/{token}"), json!({"output": with_output}))
     }
 
-    /// With all of its manifest.
-    pub async fn digest(&self, token: &Token, with_output: bool) -> anyhow::Result<Option<DigestDetail>> {
-        let mut pages = self.pages::<DigestDetail>(self.digest_request(token, with_output));
+    /// With its manifest from the line at that place on. A manifest's cursor is a line's place.
+    pub async fn digest(&self, token: &Token, with_output: bool, from: usize) -> anyhow::Result<Option<DigestDetail>> {
+        let cursor = (from > 0).then(|| from.to_string());
+        let mut pages = self.pages_from::<DigestDetail>(self.digest_request(token, with_output), cursor);
         let mut whole: Option<DigestDetail> = None;
         loop {
             match (pages.try_next().await, &mut whole) {

@@ -116,7 +116,7 @@ impl Digests {
 }
 
 async fn show(token: &Token, client: &Client, output: Output) -> anyhow::Result<Verdict> {
-    let Some(digest) = client.digest(token, true).await? else {
+    let Some(digest) = client.digest(token, true, 0).await? else {
         eprintln!("There is no digest with that token. It may have expired, or its recipient may have been erased.");
         return Ok(Verdict::Failed);
     };

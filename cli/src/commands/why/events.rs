@@ -6,7 +6,7 @@ use futures::{StreamExt, TryStreamExt, future::ready, stream};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
-use sheaf_api_types::{DigestDetail, PendingEntry, Trace, TraceRow};
+use sheaf_api_types::{PendingEntry, Trace, TraceRow};
 use sheaf_core::{
     id::{EventId, RecipientId},
     value::clip,
@@ -78,17 +78,11 @@ async fn in_digests(
         && let Some(digest) = digests.try_next().await?
     {
         let Some(token) = digest.token else { continue };
-        // A manifest's cursor is a line's place. Of its last `most` lines, no more than are known already can be repeats.
-        let mut cursor = Some(digest.counts.values().sum::<usize>().saturating_sub(most).to_string());
-        let mut listed = Vec::new();
-        while let Some(from) = cursor.take()
-            && let Some(page) =
-                client.find::<DigestDetail>(client.digest_request(&token, false).query(&[("cursor", from)])).await?
-        {
-            listed.extend(page.manifest.into_iter().map(|line| line.event));
-            cursor = page.next_cursor;
-        }
-        events.extend(listed.into_iter().rev().filter(|id| known.insert(id.clone())).take(most - events.len()));
+        // Of its last `most` lines, no more than are known already can be repeats.
+        let from = digest.counts.values().sum::<usize>().saturating_sub(most);
+        let lines = client.digest(&token, false, from).await?.into_iter().flat_map(|detail| detail.manifest);
+        let listed = lines.rev().map(|line| line.event);
+        events.extend(listed.filter(|id| known.insert(id.clone())).take(most - events.len()));
     }
     Ok(events)
 }

@@ -19,8 +19,8 @@ pub struct ErasureJob {
     pub next_day: Option<Date>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub search: Option<Search>,
-    /// Set when the job has had to shut the person out, since the request died before that.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// Set when the job has had to shut the person out, since the request died before that. The job's `due` keeps it.
+    #[serde(skip)]
     pub rests_until: Option<Timestamp>,
 }
 
