@@ -6,7 +6,6 @@ use sheaf_core::access::{Key, Keyring, Owner};
 use crate::world::*;
 
 const SUPPORT: &str = "dev-support";
-const POST_ONLY: &str = "dev-backend-post-only";
 
 /// Each route that takes a key, as its method, its path and the keys' roles.
 async fn keyed_routes(world: &World) -> Vec<(String, String, String)> {

@@ -36,6 +36,7 @@ use tower::ServiceExt;
 pub const START: &str = "2031-03-04T06:00:00Z";
 pub const CUTOFF: &str = "2031-03-04T08:00:00Z";
 pub const SERVER: &str = "dev-backend";
+pub const POST_ONLY: &str = "dev-backend-post-only";
 pub const OPERATOR: &str = "dev-operator";
 pub const ORIGIN: &str = "https://app.example.com";
 pub const PUBLIC_URL: &str = "https://notify.example.com";

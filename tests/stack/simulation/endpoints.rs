@@ -11,7 +11,10 @@ use sheaf_aws::{
 };
 use sheaf_core::endpoint::Reply;
 
-use super::{network::Network, script::MAX_ATTEMPTS};
+use super::{
+    network::Network,
+    script::{MAX_ATTEMPTS, Script},
+};
 use crate::endpoints::{status, timeout};
 
 #[derive(Debug)]
@@ -47,8 +50,22 @@ impl Endpoints for Network {
     }
 }
 
+/// Slack has room for ten items. A thread's latest event stands where its first one arrived.
+fn first_ten<'a>(digest: &'a Value, script: &Script) -> Vec<&'a str> {
+    let lines = digest["manifest"].as_array().unwrap().iter();
+    let shown: Vec<&Value> =
+        lines.filter(|line| line["outcome"] == "included" || line["outcome"] == "deduplicated").collect();
+    let thread = |line: &Value| script.threads.get(line["id"].as_str().unwrap());
+    let place = |line: &Value| {
+        shown.iter().position(|other| *other == line || (thread(line).is_some() && thread(other) == thread(line)))
+    };
+    let mut included: Vec<&Value> = shown.iter().copied().filter(|line| line["outcome"] == "included").collect();
+    included.sort_by_key(|line| place(line));
+    included.iter().take(10).map(|line| line["id"].as_str().unwrap()).collect()
+}
+
 /// Holds a digest on either channel against the calls that had its `link`, which no other digest has.
-pub fn check(digest: &Value, link: &str, network: &Network) {
+pub fn check(digest: &Value, link: &str, script: &Script, network: &Network) {
     let (channel, state) = (digest["channel"].as_str().unwrap(), digest["state"].as_str().unwrap());
     assert!(["sent", "skipped_empty", "suppressed", "failed"].contains(&state), "P5: {digest}");
     let record = network.record();
@@ -64,10 +81,7 @@ pub fn check(digest: &Value, link: &str, network: &Network) {
     if state == "sent" {
         let last = taken.last().unwrap_or_else(|| panic!("P5: sent, but nothing was taken: {digest}"));
         let told: BTreeSet<&str> = last.body.split('[').filter_map(|rest| Some(rest.split_once(']')?.0)).collect();
-        let included = digest["manifest"].as_array().unwrap().iter().filter(|line| line["outcome"] == "included");
-        // Slack has room for ten. They are in order of each thread's first event, which is not the manifest's.
-        let shown = included.clone().filter(|line| told.contains(line["id"].as_str().unwrap()));
-        assert!(shown.count() >= included.count().min(10), "P3: {digest}");
+        assert!(first_ten(digest, script).iter().all(|id| told.contains(id)), "P3: {digest}");
     } else if !taken.is_empty() {
         let says_so = digest["may_have_gone"] == true;
         assert!(says_so && digest["carried_over"] == false, "P4: it was taken, and could go again: {digest}");

@@ -112,6 +112,8 @@ fn the_promises_hold_under_faults() {
             "run raced",
             "archive",
             "summary",
+            "post by Segment",
+            "post with a post-only key",
         ];
         for what in faults
             .iter()

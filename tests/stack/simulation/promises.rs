@@ -104,7 +104,9 @@ impl Evidence<'_> {
             let is_for_them =
                 text(&row["pk"], "S").starts_with("event#backend#for") || text(&row["sk"], "S").starts_with("reached");
             let has = |text: &str| row.to_string().contains(text);
-            let has_their_token = [format!("digests#{hash}"), format!("{hash}-")].iter().any(|part| has(part));
+            let has_their_token = [format!("digests#{hash}"), format!("manifest#{hash}"), format!("{hash}-")]
+                .iter()
+                .any(|part| has(part));
             assert!(!has_their_token && (is_for_them || !has(ERASED)), "not erased: {row}");
         }
         for mail in self.mail.iter().filter(|mail| mail.sent_at > erased_at + LAST_LOOK) {
@@ -358,7 +360,7 @@ impl Evidence<'_> {
         {
             let stored = services.store.digest(&text(digest, "token").parse().unwrap()).await.unwrap().unwrap().value;
             let link = services.sealing_key().await.unwrap().seal(&Link::to(&stored), Purpose::View);
-            endpoints::check(digest, &link, self.network);
+            endpoints::check(digest, &link, self.script, self.network);
         }
         for (id, at) in &self.acknowledged.retractions {
             let tells_it = |call: &Called| call.at > *at + LAST_LOOK && call.request.body.contains(&format!("[{id}]"));

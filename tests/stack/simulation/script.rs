@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     endpoints::hooked,
-    world::{OPERATOR, SERVER, call, config, keyed, with},
+    world::{OPERATOR, POST_ONLY, SERVER, call, config, keyed, with},
 };
 
 /// A minute before the first cutoff that matters.
@@ -58,6 +58,8 @@ pub struct Script {
     pub resends: bool,
     pub first_at_once: bool,
     pub audience: Audience,
+    /// The thread of each event that has one.
+    pub threads: BTreeMap<String, u64>,
     /// Latest first.
     pub actions: Vec<(Timestamp, Action)>,
 }
@@ -171,7 +173,20 @@ impl Script {
         actions.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
         let has_summary = rng.u8(..10) == 0;
         let config = if has_summary { summary::added_to(&config, &sending) } else { config };
-        Self { config, channels, is_counted, has_archive, has_summary, resends, first_at_once, audience, actions }
+        let thread = |event: &Value| Some((event["id"].as_str()?.to_owned(), event["properties"]["thread"].as_u64()?));
+        let threads = posted.iter().filter_map(thread).collect();
+        Self {
+            config,
+            channels,
+            is_counted,
+            has_archive,
+            has_summary,
+            resends,
+            first_at_once,
+            audience,
+            threads,
+            actions,
+        }
     }
 }
 
@@ -196,6 +211,12 @@ fn about_the_erased(number: u8, rng: &mut Rng) -> Value {
     json!({"id": id, "name": "comment.created", "user_id": user_id, "properties": {"title": format!("[{id}]")}, "recipients": recipients})
 }
 
+fn as_segment(event: &Value) -> Value {
+    let options = json!({"recipients": event["recipients"], "topics": event["topics"], "tenant": event["tenant"]});
+    json!({"type": "track", "messageId": event["id"], "event": event["name"], "userId": event["user_id"],
+           "properties": event["properties"], "integrations": {"Sheaf": options}})
+}
+
 /// Sends a request until it gets an answer that is not a 503, as the docs tell callers to.
 async fn insist(network: &Network, api: &Router, method: &str, path: &str, key: &str, body: Value) -> (u16, Value) {
     loop {
@@ -215,7 +236,18 @@ pub async fn perform(action: Action, network: &Network, api: &Router, acknowledg
     };
     match action {
         Action::Post(events) => {
-            let answer = post("/v1/events", SERVER, json!({"events": events})).await;
+            // A retry may come by another route, or with another key.
+            let way = network.clock.now().as_millisecond() % 16;
+            let key = if way / 4 == 0 { POST_ONLY } else { SERVER };
+            let answer = if way % 4 == 1 {
+                network.count("post by Segment");
+                post("/v1/batch", key, json!({"batch": Value::from_iter(events.iter().map(as_segment))})).await
+            } else {
+                post("/v1/events", key, json!({"events": events})).await
+            };
+            if key == POST_ONLY {
+                network.count("post with a post-only key");
+            }
             let good: Vec<&Value> = events.iter().filter(|event| event["name"].is_string()).collect();
             let rejected = answer["rejected"].as_array().unwrap().iter().filter(|one| one["code"] != "erased");
             assert_eq!(rejected.count(), events.len() - good.len(), "P2: {answer}");
