@@ -10,7 +10,7 @@ use axum::{Json, Router, extract::ConnectInfo, routing::post};
 use serde_json::json;
 use sheaf::local::{FUNCTION_TIMEOUT, aws::sdk_for_endpoint};
 use sheaf_aws::mailer::Mailer;
-use sheaf_sender::Handler;
+use sheaf_engine::deliver::batch::Handler;
 use tokio::net::{TcpListener, TcpSocket};
 
 use crate::world::*;

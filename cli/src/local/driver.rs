@@ -6,7 +6,7 @@ use futures::future::{BoxFuture, poll_fn};
 use jiff::{SignedDuration, Timestamp};
 use sheaf_aws::clock::Clock;
 use sheaf_core::time::{minute_from, minute_of};
-use sheaf_sender::Handler;
+use sheaf_engine::deliver::batch::Handler;
 use tokio::task::JoinSet;
 
 use super::{FUNCTION_TIMEOUT, Functions, LocalClock, RECEIPTS_TIMEOUT, TABLE, aws::LocalAws};

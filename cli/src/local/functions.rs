@@ -18,7 +18,7 @@ use sheaf_engine::{
         Channels,
         email::{Receipts, Ses},
     },
-    deliver::Sender,
+    deliver::{Sender, batch::Handler},
     diagnosis::DeadLetters,
     pace::Pace,
     setup::{read_config, read_templates},
@@ -79,7 +79,7 @@ pub struct Functions {
     pub api: Router,
     /// The cutoff function is their tick.
     pub services: Services,
-    pub sender: sheaf_sender::Handler,
+    pub sender: Handler,
     pub receipts: Receipts,
 }
 
@@ -105,7 +105,7 @@ impl Functions {
         Self {
             api: Api::new(api).router(),
             services: services.clone(),
-            sender: sheaf_sender::Handler {
+            sender: Handler {
                 sender: Sender::new(
                     services.clone(),
                     templates,

@@ -1,19 +1,21 @@
+mod backlog;
+
 use std::sync::Arc;
 
 use aws_lambda_events::sqs::SqsEvent;
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 use sheaf_aws::{
-    backlog::AwsBacklog,
     endpoints::Https,
     lambda::{self, variable},
     mailer::Mailer,
 };
 use sheaf_engine::{
     channel::email::Ses,
-    deliver::Sender,
+    deliver::{Sender, batch::Handler},
     setup::{self, Deployed},
 };
-use sheaf_sender::Handler;
+
+use crate::backlog::AwsBacklog;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
@@ -21,7 +23,7 @@ async fn main() -> Result<(), Error> {
     let (receipts, dead_letters) = (variable("SHEAF_RECEIPT_QUEUE_URL")?, variable("SHEAF_RECEIPT_DEAD_LETTERS_URL")?);
     let ses = Ses {
         mailer: Mailer::new(&sdk, &services.config.email.from, &variable("SHEAF_CONFIGURATION_SET")?),
-        backlog: Arc::new(AwsBacklog::new(&sdk, &receipts, &dead_letters)),
+        backlog: Arc::new(AwsBacklog::new(&sdk, services.queues.clone(), &receipts, &dead_letters)),
         known_rate: Default::default(),
     };
     let templates = Arc::new(setup::read_templates(&config_path, &services.config)?);

@@ -1,4 +1,4 @@
-//! Sheaf's adapters: the table, the queues, SES, CloudWatch, sockets and endpoints, and the other things that the core may not touch.
+//! Sheaf's adapters: the table, the queues, SES, sockets and endpoints, and the other things that the core may not touch.
 
 pub mod archive;
 pub mod backlog;
@@ -27,7 +27,7 @@ pub fn secret(prefix: &str) -> String {
 }
 
 /// The SDK sets no timeouts of its own, and would let one call use up the function's.
-fn quick_timeouts() -> TimeoutConfig {
+pub fn quick_timeouts() -> TimeoutConfig {
     TimeoutConfig::builder()
         .connect_timeout(Duration::from_secs(1))
         .operation_attempt_timeout(Duration::from_secs(3))
@@ -41,7 +41,7 @@ fn quick_retries() -> RetryConfig {
 }
 
 /// An SDK error with its causes. Its own text is no more than "service error".
-fn describe(error: &dyn Error) -> String {
+pub fn describe(error: &dyn Error) -> String {
     let causes = std::iter::successors(Some(error), |error| (*error).source());
     let mut texts: Vec<String> = causes.map(ToString::to_string).collect();
     texts.dedup();

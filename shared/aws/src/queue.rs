@@ -130,9 +130,23 @@ impl Queues {
         concurrently(entries.collect::<Result<Vec<_>, _>>()?.chunks(10).map(send)).await.map(drop)
     }
 
-    /// The messages in another of the stack's queues.
+    /// All the messages, hidden or not, in another of the stack's queues.
     pub async fn count_messages_in(&self, queue_url: &str) -> anyhow::Result<u64> {
-        count_messages(&self.client, queue_url).await
+        let names = [
+            QueueAttributeName::ApproximateNumberOfMessages,
+            QueueAttributeName::ApproximateNumberOfMessagesNotVisible,
+            QueueAttributeName::ApproximateNumberOfMessagesDelayed,
+        ];
+        let answer = self
+            .client
+            .get_queue_attributes()
+            .queue_url(queue_url)
+            .set_attribute_names(Some(names.to_vec()))
+            .send()
+            .await;
+        let answer = answer.map_err(|error| anyhow!("GetQueueAttributes: {}", describe(&error)))?;
+        let counts = names.iter().map(|name| answer.attributes()?.get(name)?.parse::<u64>().ok());
+        counts.sum::<Option<u64>>().ok_or_else(|| anyhow!("GetQueueAttributes gave no count"))
     }
 
     /// Makes a received message come back after `wait`.
@@ -141,18 +155,4 @@ impl Queues {
         let hidden = call.visibility_timeout(seconds(wait)).send().await;
         hidden.map(drop).map_err(|error| anyhow!("ChangeMessageVisibility: {}", describe(&error)))
     }
-}
-
-/// All of a queue's messages, hidden or not.
-pub(crate) async fn count_messages(client: &Client, queue_url: &str) -> anyhow::Result<u64> {
-    let names = [
-        QueueAttributeName::ApproximateNumberOfMessages,
-        QueueAttributeName::ApproximateNumberOfMessagesNotVisible,
-        QueueAttributeName::ApproximateNumberOfMessagesDelayed,
-    ];
-    let answer =
-        client.get_queue_attributes().queue_url(queue_url).set_attribute_names(Some(names.to_vec())).send().await;
-    let answer = answer.map_err(|error| anyhow!("GetQueueAttributes: {}", describe(&error)))?;
-    let counts = names.iter().map(|name| answer.attributes()?.get(name)?.parse::<u64>().ok());
-    counts.sum::<Option<u64>>().ok_or_else(|| anyhow!("GetQueueAttributes gave no count"))
 }

@@ -317,7 +317,7 @@ impl Volumes {
         read_units += erasure_reads(events + listed, requests) + erasure_reads(self.topic_deliveries, pages);
         read_units += 2.0 * erasure_reads(entries, digests);
         // Once a second each mail that a sender has in hand is refused a turn, waits, and then reads its markers anew.
-        let in_hand = DEPLOYED.senders * sheaf_sender::at_once(QueueName::Backlog) as f64;
+        let in_hand = DEPLOYED.senders * sheaf_engine::deliver::batch::at_once(QueueName::Backlog) as f64;
         let waits = self.digests * (in_hand / self.ses_rate).min(1.0);
         write_units += waits;
         read_units += waits * (MEASURED.mailed_digest.read_units + 2.0 * entries / digests.max(1.0));

@@ -3,6 +3,7 @@
 //! Queue messages may repeat, come early or be lost. None of that matters to what is sent, which only the table decides.
 
 mod attempt;
+pub mod batch;
 mod compose;
 
 use std::sync::Arc;

@@ -1,5 +1,4 @@
-//! The sender function. It takes messages from its queues, has the engine work on each, and says which must come
-//! back.
+//! Works on a batch of messages from one of the sender's queues, and says which must come back.
 
 use std::sync::Arc;
 
@@ -9,11 +8,9 @@ use futures::{StreamExt, stream};
 use jiff::{SignedDuration, Timestamp};
 use sheaf_aws::queue::{self, Message};
 use sheaf_core::digest::{QueueName, Receive};
-use sheaf_engine::{
-    Services,
-    deliver::{Next, RESERVE, Sender},
-    pace::Pace,
-};
+
+use super::{Next, RESERVE, Sender};
+use crate::{Services, pace::Pace};
 
 /// Every receive counts toward the dead-letter queue, where a message that is only waiting does not belong. After
 /// this many, it is let go and the digest's own wake-up takes over.
