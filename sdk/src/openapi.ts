@@ -4655,6 +4655,8 @@ export interface operations {
         parameters: {
             query: {
                 recipient: components["schemas"]["Id"];
+                /** @description Only so many of each buffer's entries, the last to come, all on one page. */
+                latest?: number;
                 cursor?: components["schemas"]["Cursor"];
             };
             header?: never;

@@ -50,6 +50,11 @@ async fn pages_of_a_large_buffer_of_its_digest_and_of_its_events_each_read_their
     let all: Vec<Value> = (0..EVENTS).map(|n| json!(format!("{n:04}"))).collect();
     let (ids, rows) = reading(&world, paged(&world, "/v1/pending?recipient=ana", "entries")).await;
     assert!(ids == all && rows < EVENTS + 20, "{rows}");
+    let (ids, rows) = reading(&world, paged(&world, "/v1/pending?recipient=ana&latest=11", "entries")).await;
+    assert!(ids == all[EVENTS - 11..] && rows < 20, "{ids:?} {rows}");
+    for wrong in ["latest=0", "latest=256", "latest=1&cursor=entry"] {
+        world.get(&format!("/v1/pending?recipient=ana&{wrong}"), OPERATOR).await.expect(400);
+    }
     let (ids, rows) = reading(&world, paged(&world, "/v1/events?source=backend", "events")).await;
     assert!(ids == all && rows <= EVENTS * 5 / 2, "{rows}");
 

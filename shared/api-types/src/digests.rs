@@ -1,6 +1,6 @@
 //! Lists of digests and of waiting entries, and one digest in full.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, num::NonZeroU8};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -111,6 +111,9 @@ pub struct Flushed {
 #[into_params(parameter_in = Query)]
 pub struct PendingQuery {
     pub recipient: Id,
+    /// Only so many of each buffer's entries, the last to come, all on one page.
+    #[param(value_type = Option<usize>, minimum = 1, maximum = 255)]
+    pub latest: Option<NonZeroU8>,
     pub cursor: Option<Cursor>,
 }
 

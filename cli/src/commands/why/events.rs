@@ -59,7 +59,8 @@ pub async fn latest(
 }
 
 async fn waiting(client: &Client, recipient: &RecipientId, most: usize) -> anyhow::Result<Vec<EventId>> {
-    let entries = client.list("entries", client.query("/v1/pending", json!({"recipient": recipient})));
+    let query = json!({"recipient": recipient, "latest": u8::try_from(most).ok()});
+    let entries = client.list("entries", client.query("/v1/pending", query));
     let mut entries: Vec<PendingEntry> = entries.try_collect().await?;
     entries.sort_by_key(|entry| entry.entered);
     let mut known = BTreeSet::new();

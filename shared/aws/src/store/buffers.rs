@@ -83,13 +83,30 @@ impl Store {
     ) -> Result<Page<(BufferId, Vec<Entry>)>> {
         let all = vec![layout::entries_after(recipient, None)];
         let Page { items, next_cursor } = self.page_in(Order::EarliestFirst, None, all, cursor, size).await?;
-        let entries: Vec<_> = items.iter().map(read_entry).collect::<Result<_>>()?;
+        Ok(Page { items: self.fresh_among(&items).await?, next_cursor })
+    }
+
+    /// As [`Self::fresh_entries`], of only the last `most` in each buffer.
+    pub async fn latest_fresh_entries(
+        &self,
+        recipient: &RecipientId,
+        most: usize,
+    ) -> Result<Page<(BufferId, Vec<Entry>)>> {
+        let last = |buffer| first_rows(self.query(None, layout::entries(&buffer)).scan_index_forward(false), most);
+        let of_each = concurrently(self.open_buffers(recipient).await?.into_iter().map(last)).await?;
+        let rows: Vec<Row> = of_each.into_iter().flat_map(|rows| rows.into_iter().rev()).collect();
+        Ok(Page { items: self.fresh_among(&rows).await?, next_cursor: None })
+    }
+
+    /// The rows are in the table's order.
+    async fn fresh_among(&self, rows: &[Row]) -> Result<Vec<(BufferId, Vec<Entry>)>> {
+        let entries: Vec<_> = rows.iter().map(read_entry).collect::<Result<_>>()?;
         let fresh = async |of_one: &[(BufferId, Entry)]| {
             let (buffer, entries) = (&of_one[0].0, of_one.iter().map(|(_, entry)| entry.clone()).collect());
             Ok((buffer.clone(), self.set_apart(buffer, self.head(buffer).await?, entries).await?.fresh))
         };
         let of_each: Vec<_> = entries.chunk_by(|(one, _), (other, _)| one == other).collect();
-        Ok(Page { items: concurrently(of_each.into_iter().map(fresh)).await?, next_cursor })
+        concurrently(of_each.into_iter().map(fresh)).await
     }
 
     async fn head(&self, buffer: &BufferId) -> Result<Head> {

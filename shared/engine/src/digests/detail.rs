@@ -79,7 +79,12 @@ impl Services {
             };
             Ok::<Vec<_>, StoreError>(fresh.into_iter().map(entry).collect())
         };
-        let page = store.fresh_entries(&whose.recipient.to(), whose.cursor.as_ref(), LINES_PER_ANSWER).await?;
+        let recipient = whose.recipient.to();
+        let page = match (whose.latest, whose.cursor) {
+            (None, cursor) => store.fresh_entries(&recipient, cursor.as_ref(), LINES_PER_ANSWER).await?,
+            (Some(most), None) => store.latest_fresh_entries(&recipient, most.get().into()).await?,
+            (Some(_), Some(_)) => return Err(Error::Invalid("latest gives one page, and takes no cursor".to_owned())),
+        };
         let entries = concurrently(page.items.into_iter().map(entries_of)).await?.concat();
         Ok(Pending { entries, next_cursor: page.next_cursor })
     }
