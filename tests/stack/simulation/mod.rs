@@ -6,6 +6,7 @@
 mod ambush;
 mod audience;
 mod endpoints;
+mod identifies;
 mod leases;
 mod network;
 mod promises;
@@ -113,6 +114,7 @@ fn the_promises_hold_under_faults() {
             "archive",
             "summary",
             "post by Segment",
+            "identify",
             "post with a post-only key",
         ];
         for what in faults

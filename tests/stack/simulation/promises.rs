@@ -15,6 +15,7 @@ use sheaf_core::{
 use super::{
     audience::{self, History, OWN_SENDER, TENANTS},
     endpoints::{self, Called},
+    identifies,
     network::Network,
     runs,
     script::{Acknowledged, ERASED, MAX_ATTEMPTS, QUIET, RATE, RECIPIENTS, Script},
@@ -75,6 +76,10 @@ pub async fn check(script: &Script, acknowledged: &Acknowledged, network: &Netwo
     if script.is_counted {
         network.count("counted");
         evidence.counts_and_the_archive_have_each_event_once().await;
+    }
+    if acknowledged.has_identifies {
+        network.count("identify");
+        identifies::check(&evidence.get(&format!("/v1/recipients?id={}", identifies::PERSON), SERVER).await);
     }
     if script.has_summary {
         network.count("summary");

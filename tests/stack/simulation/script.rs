@@ -10,6 +10,7 @@ use sheaf_aws::clock::Clock;
 
 use super::{
     audience::{Audience, Change, Changed},
+    identifies,
     network::Network,
     runs, summary,
 };
@@ -34,6 +35,7 @@ pub const MAX_ATTEMPTS: usize = 3;
 pub enum Action {
     Post(Vec<Value>),
     Run(Vec<Value>),
+    Identify(Value),
     Retract(String),
     Prefer(&'static str, &'static str),
     Flush(&'static str),
@@ -76,6 +78,7 @@ pub struct Acknowledged {
     pub runs: runs::Told,
     pub changes: Vec<Changed>,
     pub erased_at: Option<Timestamp>,
+    pub has_identifies: bool,
 }
 
 pub fn recipients() -> Value {
@@ -170,6 +173,7 @@ impl Script {
         }
         actions.extend(audience.changes(&actions, rng));
         actions.extend(runs::batches(start, rng));
+        actions.extend(identifies::beside(&actions, start, &mut Rng::with_seed(rng.get_seed()).fork()));
         actions.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
         let has_summary = rng.u8(..10) == 0;
         let config = if has_summary { summary::added_to(&config, &sending) } else { config };
@@ -261,6 +265,15 @@ pub async fn perform(action: Action, network: &Network, api: &Router, acknowledg
         Action::Run(events) => {
             let answer = post("/v1/events", runs::KEY, json!({"events": events})).await;
             acknowledged.lock().unwrap().runs.add(&events, &answer);
+        }
+        Action::Identify(message) => {
+            let answer = post("/v1/batch", SERVER, json!({"batch": [message]})).await;
+            if message["userId"] != ERASED {
+                assert_eq!(answer["rejected"], json!([]));
+                let mut acknowledged = acknowledged.lock().unwrap();
+                acknowledged.events.insert(message["messageId"].as_str().unwrap().to_owned(), Vec::new());
+                acknowledged.has_identifies = true;
+            }
         }
         Action::Retract(id) => {
             post("/v1/events/retract", SERVER, json!({"ids": [id]})).await;
