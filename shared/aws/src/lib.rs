@@ -2,6 +2,7 @@
 
 pub mod archive;
 pub mod backlog;
+pub mod batch;
 pub mod clock;
 pub mod endpoints;
 pub mod lambda;

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::Context;
-use aws_lambda_events::sqs::{SqsBatchResponse, SqsEvent, SqsMessage};
 use futures::{StreamExt, stream};
 use jiff::{SignedDuration, Timestamp};
-use sheaf_aws::queue::{self, Message};
-use sheaf_core::digest::{QueueName, Receive};
+use sheaf_aws::{
+    batch::{Batch, Received, Report},
+    queue::{self, Message},
+};
+use sheaf_core::digest::QueueName;
 
 use super::{Next, RESERVE, Sender};
 use crate::{Services, pace::Pace};
@@ -37,31 +39,19 @@ pub fn at_once(queue: QueueName) -> usize {
     }
 }
 
-fn receive_of(message: &SqsMessage) -> Receive {
-    let attribute = |name: &str| message.attributes.get(name);
-    Receive {
-        count: attribute("ApproximateReceiveCount").and_then(|count| count.parse().ok()).unwrap_or(1),
-        enqueued: attribute("SentTimestamp").and_then(|time| Timestamp::from_millisecond(time.parse().ok()?).ok()),
-    }
-}
-
 impl Handler {
-    pub async fn handle(&self, event: SqsEvent, deadline: Timestamp) -> SqsBatchResponse {
-        let handler = Self { sender: self.sender.reconnected(), ..self.clone() };
-        // A batch comes from one queue.
-        let arn = event.records.first().and_then(|message| message.event_source_arn.as_deref());
-        let queue = arn.and_then(|arn| self.sender.services.queues.named_by(arn)).unwrap_or(QueueName::Backlog);
-        let work: Vec<_> = event.records.iter().map(|message| handler.is_done_with(queue, message, deadline)).collect();
+    pub async fn handle(&self, batch: impl Into<Batch>, deadline: Timestamp) -> Report {
+        let (batch, handler) = (batch.into(), Self { sender: self.sender.reconnected(), ..self.clone() });
+        let queue = batch.queue_arn.as_deref().and_then(|arn| self.sender.services.queues.named_by(arn));
+        let queue = queue.unwrap_or(QueueName::Backlog);
+        let work: Vec<_> =
+            batch.messages.iter().map(|message| handler.is_done_with(queue, message, deadline)).collect();
         let done: Vec<bool> =
             stream::iter(work).buffered(if self.one_at_a_time { 1 } else { at_once(queue) }).collect().await;
-        let mut response = SqsBatchResponse::default();
-        // An empty id in the report would fail the whole batch.
-        let left = event.records.iter().zip(done).filter(|(_, is_done)| !is_done);
-        left.filter_map(|(message, _)| message.message_id.clone()).for_each(|id| response.add_failure(id));
-        response
+        batch.report(done)
     }
 
-    async fn is_done_with(&self, queue: QueueName, message: &SqsMessage, deadline: Timestamp) -> bool {
+    async fn is_done_with(&self, queue: QueueName, message: &Received, deadline: Timestamp) -> bool {
         let Services { clock, queues, .. } = &self.sender.services;
         let wait = match Box::pin(self.work_on(queue, message, deadline)).await {
             Ok(Some(time)) if time.duration_since(clock.now()) <= queue::LONGEST_HIDING => {
@@ -69,11 +59,11 @@ impl Handler {
             }
             Ok(_) => return true,
             Err(error) => {
-                tracing::error!(message_id = message.message_id, error = format!("{error:#}"), "a message failed");
+                tracing::error!(message_id = message.id, error = format!("{error:#}"), "a message failed");
                 AFTER_ERROR
             }
         };
-        let hide = queues.hide(queue, message.receipt_handle.as_deref().unwrap_or_default(), wait);
+        let hide = queues.hide(queue, &message.receipt_handle, wait);
         if let Ok(Err(error)) = tokio::time::timeout(clock.left_until(deadline - RESERVE / 2), hide).await {
             tracing::warn!(%error, "the message will come back after the queue's own visibility timeout");
         }
@@ -84,11 +74,11 @@ impl Handler {
     async fn work_on(
         &self,
         queue: QueueName,
-        message: &SqsMessage,
+        message: &Received,
         deadline: Timestamp,
     ) -> anyhow::Result<Option<Timestamp>> {
-        let receive = receive_of(message);
-        Ok(match queue::read_message(message.body.as_deref().unwrap_or_default()).context("unreadable message")? {
+        let receive = message.receive;
+        Ok(match queue::read_message(&message.body).context("unreadable message")? {
             Message::Digest { token } => match self.sender.work_on(&token, receive, deadline).await? {
                 Next::ComeBackAt(time) if receive.count < RECEIVES_WHILE_WAITING => Some(time),
                 Next::ComeBackAt(_) | Next::Done => None,
