@@ -173,6 +173,7 @@ impl Script {
         }
         actions.extend(audience.changes(&actions, rng));
         actions.extend(runs::batches(start, rng));
+        // From a generator of their own, so that they leave the rest of a seed's plan as it is.
         actions.extend(identifies::beside(&actions, start, &mut Rng::with_seed(rng.get_seed()).fork()));
         actions.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
         let has_summary = rng.u8(..10) == 0;
