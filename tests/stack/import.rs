@@ -107,6 +107,18 @@ fn each_bad_row_is_named_by_its_line_and_its_cause() {
     }
 }
 
+/// One recipient, whose id and address are the last of so many columns with long names.
+fn wide(columns: usize) -> String {
+    let names: String = (2..columns).map(|number| format!("Answer to survey question {number},")).collect();
+    format!("{names}id,email\n{}u1,ana@example.com\n", ",".repeat(columns - 2))
+}
+
+#[test]
+fn the_last_columns_of_the_widest_file_are_read() {
+    let (ran, recipients) = dry_run(wide(5_000), &[]);
+    assert_eq!((ran.status, recipients), (0, json!([{"id": "u1", "email": "ana@example.com"}])));
+}
+
 #[test]
 fn a_file_that_cannot_be_read_safely_stops_with_the_cause() {
     for (file, cause, imported) in [
@@ -119,6 +131,9 @@ fn a_file_that_cannot_be_read_safely_stops_with_the_cause() {
         ("id,name\nu1,Ana\nname,id,email\nBo,u2,\n", "line 3 is a second header", 1),
         ("id,note\nu1,\n\nu2,\"5 inch\nu3,\n", "line 4 opens a quote", 1),
         (&format!("id,note\nu1,\"{}", "a\n".repeat(600_000)), "line 2 opens a quote", 0),
+        (&wide(5_001), "line 1: it has 5001 columns; the limit is 5000", 0),
+        (&wide(30_000), "line 1: it has 30000 columns; the limit is 5000", 0),
+        (&wide(50_000), "line 1 opens a quote that is not closed, or has over 1048576 bytes", 0),
     ] {
         let (ran, recipients) = dry_run(file, &[]);
         assert!(ran.status == 2 && ran.stderr.contains(cause), "{ran:?}");

@@ -6,7 +6,7 @@ use anyhow::bail;
 use csv::{ByteRecord, ReaderBuilder};
 
 /// A quote that is never closed would otherwise take the rest of the file into memory.
-const RECORD_BYTES: u64 = 1 << 20;
+pub const RECORD_BYTES: u64 = 1 << 20;
 
 pub struct Record {
     pub line: u64,

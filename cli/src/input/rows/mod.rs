@@ -33,8 +33,10 @@ use sheaf_engine::channel::Channels;
 use spellings::Spellings;
 pub use whole::read_whole;
 
-/// How much of a file is looked at to tell its format and find its header.
-const HEAD_BYTES: u64 = 1 << 16;
+use super::records::RECORD_BYTES;
+
+/// How much of a file is looked at to tell its format and find its header, which may be as long as any record.
+const HEAD_BYTES: u64 = 2 * RECORD_BYTES;
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Options {

@@ -47,7 +47,8 @@ fn find_header(head: &[u8], naming: &Naming) -> anyhow::Result<(u8, Record)> {
         Records::new(head, separator).map_while(Result::ok).take(ROWS_SEARCHED).map(move |record| (separator, record))
     };
     let ranked = SEPARATORS.into_iter().flat_map(top).filter_map(|(separator, record)| {
-        let mut fields: Vec<Field> = texts(&record).iter().flat_map(|column| naming.claims(column)).collect();
+        let mut fields: Vec<Field> =
+            texts(&record).iter().take(COLUMNS).flat_map(|column| naming.claims(column)).collect();
         let has_id = naming.kind.required().iter().all(|field| fields.contains(field));
         // `unsubscribed` is a value as well as a name, so it shows a header only beside an id.
         if !has_id {
@@ -64,9 +65,11 @@ fn find_header(head: &[u8], naming: &Naming) -> anyhow::Result<(u8, Record)> {
         let is_word = |text: &String| !text.contains('@') && !text.starts_with(|c: char| c.is_ascii_digit());
         firsts.max_by_key(|(_, record)| record.cells.len()).filter(|(_, record)| texts(record).iter().all(is_word))
     };
-    let sample = naming.kind.sample_header();
-    (best.or_else(of_words))
-        .with_context(|| format!("it has no header; its first line must name the columns, such as {sample}"))
+    if let Some(header) = best.or_else(of_words) {
+        return Ok(header);
+    }
+    Records::new(head, SEPARATORS[0]).next().transpose()?;
+    bail!("it has no header; its first line must name the columns, such as {}", naming.kind.sample_header())
 }
 
 struct Table {
