@@ -1,9 +1,14 @@
 //! Bringing a copy of the table up to date. `tests/deploy` walks the whole procedure.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
 use serde_json::{Value, json};
 use sheaf::local::{
     TABLE,
-    aws::{Call, Reply, sdk_through},
+    aws::{Call, LocalAws, Reply, sdk_through},
 };
 use sheaf_aws::store::{Restored, Store};
 
@@ -11,11 +16,12 @@ use crate::world::*;
 
 const SETTINGS: &str = "channels: [email, in_app]";
 
-/// The local stack refuses a Scan, since no function may make one.
-fn scannable(world: &World) -> Store {
-    let aws = world.stack.aws.clone();
+/// The local stack refuses a Scan, since no function may make one. This store makes so many calls, and fails after that.
+pub fn scannable(aws: &Arc<LocalAws>, calls: usize) -> Store {
+    let (aws, made) = (aws.clone(), AtomicUsize::new(0));
     let sdk = sdk_through(move |call| {
         let reply = match &*call.operation {
+            _ if made.fetch_add(1, Relaxed) >= calls => Reply::error(400, "ExpiredTokenException", ""),
             "Scan" if call.body.contains("\"Segment\":0") => {
                 Reply::ok(json!({"Items": aws.dynamo.scan(TABLE, json!({})).unwrap()}))
             }
@@ -35,7 +41,7 @@ async fn copy_of(world: &World) -> World {
 
 async fn restore(copy: &World, old: &World) -> Restored {
     copy.set_clock(&old.now().to_string());
-    scannable(copy).catch_up_with(&scannable(old)).await.unwrap()
+    scannable(&copy.stack.aws, usize::MAX).catch_up_with(&scannable(&old.stack.aws, usize::MAX)).await.unwrap()
 }
 
 fn lose(world: &World, kind: &str, part: &str) {

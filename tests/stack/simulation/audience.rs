@@ -14,6 +14,7 @@ pub const TOPICS: [&str; 2] = ["t0", "t1"];
 /// The first has a sender of its own, and nobody describes the second.
 pub const TENANTS: [&str; 2] = ["acme", "globex"];
 pub const OWN_SENDER: &str = "Acme Ltd <news@acme.example>";
+const NEVER: &str = "2040-01-01T00:00:00Z";
 /// A write can land this long after its call timed out.
 const LATE: SignedDuration = SignedDuration::from_secs(6);
 
@@ -64,7 +65,7 @@ impl Audience {
         };
         post("/v1/tenants", json!({"tenants": [{"id": TENANTS[0], "from": OWN_SENDER}]})).await;
         let latecomers = (0..self.latecomers).map(|number| format!("late{number}").into()).collect();
-        functions.services.store.subscribe(&TOPICS[0].into(), latecomers, time("2040-01-01T00:00:00Z")).await.unwrap();
+        functions.services.store.subscribe(&TOPICS[0].into(), latecomers, time(NEVER)).await.unwrap();
         let mut changes = Vec::new();
         for (topic, person) in &self.subscribed {
             post("/v1/subscriptions", json!({"topic": topic, "recipients": [person]})).await;
@@ -119,6 +120,14 @@ impl Change {
             Self::Mute => ("/v1/mutes", json!({"topic": topic, "recipient": person, "muted": true})),
         }
     }
+}
+
+/// A subscription that was removed after the copy comes back, if the copy has it. So it may be there from then on.
+pub fn note_restore(changes: &mut Vec<Changed>, copy_at: Timestamp) {
+    let undone = changes.iter().filter(|one| one.change == Change::Leave && one.answered + LATE >= copy_at);
+    let undone: Vec<_> =
+        undone.map(|left| Changed { change: Change::Subscribe, answered: time(NEVER), ..*left }).collect();
+    changes.extend(undone);
 }
 
 /// One person's changes to one topic.

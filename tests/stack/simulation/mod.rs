@@ -10,6 +10,7 @@ mod identifies;
 mod leases;
 mod network;
 mod promises;
+mod restore;
 mod runs;
 mod safeguards;
 mod schedule;
@@ -100,6 +101,9 @@ fn the_promises_hold_under_faults() {
             "event behind a close",
             "crash after a spill",
             "crash in a page",
+            "restore",
+            "restore interrupted",
+            "row lost before a restore",
         ];
         let windows = ["closed by calendar", "closed by instant", "closed by after", "closed by lull", "message early"];
         let topics =

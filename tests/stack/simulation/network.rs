@@ -91,6 +91,8 @@ pub struct Record {
     pub late: usize,
     /// Grows whenever the table may have changed.
     pub changes: u64,
+    /// No function is invoked.
+    pub is_paused: bool,
     /// What an ambush has callers do at once.
     pub cued: Vec<Action>,
     /// Recipients for whom nothing more is to be posted.
@@ -172,8 +174,11 @@ impl Network {
         sleep(Duration::from_millis((1 + self.below(longest_ms)).into())).await;
     }
 
-    /// Runs a handler as Lambda would. `None` if it crashed or ran out of time.
+    /// Runs a handler as Lambda would. `None` if it crashed or ran out of time, or the stack is paused.
     pub async fn invoke<T>(&self, timeout: Duration, handler: impl Future<Output = T>) -> Option<T> {
+        if self.record().is_paused {
+            return None;
+        }
         let (longest, counts_reads) = [(60, true), (6, false), (14, false), (30, false)][self.below(4) as usize];
         let steps = if self.fault(self.weather.crashes) { 1 + self.below(longest) } else { u32::MAX };
         let died = Arc::new(Notify::new());

@@ -77,7 +77,8 @@ pub async fn check(script: &Script, acknowledged: &Acknowledged, network: &Netwo
         network.count("counted");
         evidence.counts_and_the_archive_have_each_event_once().await;
     }
-    if acknowledged.has_identifies {
+    // After a restore, a recipient is as the copy has it.
+    if acknowledged.has_identifies && !network.record().tally.contains_key("restore") {
         network.count("identify");
         identifies::check(&evidence.get(&format!("/v1/recipients?id={}", identifies::PERSON), SERVER).await);
     }

@@ -33,7 +33,9 @@ use tokio::task::JoinSet;
 use super::{
     Run,
     network::{Network, SimulatedClock, Weather},
-    promises, runs,
+    promises,
+    restore::Restore,
+    runs,
     safeguards::Safeguard,
     script::{self, Acknowledged, Action, Script},
     summary,
@@ -121,7 +123,11 @@ pub async fn run(seed: u64, without: Option<Safeguard>) -> Run {
     let (mut next_tick, mut due, mut changes_seen) = (start + MINUTE, None, 0);
     let mut is_sweeping = script.has_archive;
     let mut last_post = script.actions.iter().find(|(_, action)| matches!(action, Action::Post(_))).map(|(at, _)| *at);
+    let mut restore = Restore::of(seed, start);
     loop {
+        if let Some(due) = restore.take_if(|restore| restore.due() <= clock.now()) {
+            restore = due.step(&network, &acknowledged).await;
+        }
         let now = clock.now();
         assert!(now < start + MINUTE * 60 * 24 * 30, "P5: it is still not idle after 30 days");
         if last_post.take_if(|at| *at < now).is_some() {
@@ -170,6 +176,7 @@ pub async fn run(seed: u64, without: Option<Safeguard>) -> Run {
         let is_late = network.record().late > 0;
         let next = [
             script.actions.last().map(|(at, _)| *at),
+            restore.as_ref().map(Restore::due),
             due.map(|due| minute_from(due).max(next_tick)),
             aws.queues().iter().filter_map(|queue| queue.next_visible()).min(),
             network.receipts.next_visible().map(|visible| visible.max(receipts_resume)),
