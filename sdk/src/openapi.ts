@@ -3448,6 +3448,8 @@ export interface operations {
                 quarantined?: boolean;
                 /** @description Only digests that closed then or later. */
                 since?: string;
+                /** @description Only digests that have closed, and no open buffer. */
+                closed?: boolean;
                 /** @description Only the buffers that could not be closed. */
                 stuck?: boolean;
                 cursor?: components["schemas"]["Cursor"];

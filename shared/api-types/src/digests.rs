@@ -31,6 +31,9 @@ pub struct DigestFilter {
     pub quarantined: bool,
     /// Only digests that closed then or later.
     pub since: Option<Timestamp>,
+    /// Only digests that have closed, and no open buffer.
+    #[serde(default)]
+    pub closed: bool,
     /// Only the buffers that could not be closed.
     #[serde(default)]
     pub stuck: bool,

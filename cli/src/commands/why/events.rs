@@ -73,7 +73,7 @@ async fn in_digests(
     since: Timestamp,
     most: usize,
 ) -> anyhow::Result<Vec<EventId>> {
-    let mut digests = client.digests(json!({"recipient": recipient, "since": since}));
+    let mut digests = client.digests(json!({"recipient": recipient, "since": since, "closed": true}));
     let (mut events, mut known) = (Vec::new(), BTreeSet::new());
     while events.len() < most
         && let Some(digest) = digests.try_next().await?

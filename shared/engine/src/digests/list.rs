@@ -31,6 +31,7 @@ impl Services {
         let store = &self.store;
         let only_buffers = filter.stuck || filter.state == Some(State::Buffering);
         let buffers = match &filter.recipient {
+            _ if filter.closed => Page { items: Vec::new(), next_cursor: None },
             Some(recipient) if only_buffers || (filter.state.is_none() && filter.cursor.is_none()) => {
                 Page { items: store.open_buffers(&recipient.to()).await?, next_cursor: None }
             }
