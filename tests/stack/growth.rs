@@ -29,6 +29,12 @@ async fn reading<T>(world: &World, work: impl Future<Output = T>) -> (T, usize) 
     (done, rows.load(Relaxed))
 }
 
+/// For each such query since the calls were last taken.
+fn manifest_rows_read(world: &World) -> Vec<usize> {
+    let reads = world.take_calls().into_iter().filter(|call| call.body.contains("manifest#"));
+    reads.map(|call| format!("{:?}", world.stack.aws.answer(&call)).matches("\\\"pk\\\":").count()).collect()
+}
+
 /// A field of each item of all pages.
 async fn paged(world: &World, path: &str, list: &str) -> Vec<Value> {
     let (mut ids, mut cursor) = (Vec::new(), Some(String::new()));
@@ -55,6 +61,8 @@ async fn pages_of_a_large_buffer_of_its_digest_and_of_its_events_each_read_their
     for wrong in ["latest=0", "latest=256", "latest=1&cursor=entry"] {
         world.get(&format!("/v1/pending?recipient=ana&{wrong}"), OPERATOR).await.expect(400);
     }
+    let (list, rows) = reading(&world, world.digests("recipient=ana&closed=true")).await;
+    assert!(list == json!([]) && rows < 20, "{list} {rows}");
     let (ids, rows) = reading(&world, paged(&world, "/v1/events?source=backend", "events")).await;
     assert!(ids == all && rows <= EVENTS * 5 / 2, "{rows}");
 
@@ -67,11 +75,7 @@ async fn pages_of_a_large_buffer_of_its_digest_and_of_its_events_each_read_their
     for id in ["0000", "1199", "1200", "2399"] {
         world.take_calls();
         assert_eq!(world.outcomes(id).await, json!(["included"]));
-        let reads = world.take_calls().into_iter().filter(|call| call.body.contains("manifest#"));
-        let pages = reads
-            .map(|call| world.stack.aws.answer(&call))
-            .map(|reply| format!("{reply:?}").matches("\\\"pk\\\":").count());
-        assert_eq!(pages.collect::<Vec<_>>(), [1, 3]);
+        assert_eq!(manifest_rows_read(&world), [1, 3]);
     }
 
     world.post("/v1/events/retract", SERVER, json!({"ids": ["0499", "0500", "2399"]})).await.expect(200);
@@ -83,7 +87,32 @@ async fn pages_of_a_large_buffer_of_its_digest_and_of_its_events_each_read_their
         let shown: Vec<_> = page.text.split(">[").skip(1).map(|rest| &rest[..4]).collect();
         assert_eq!((shown[0], shown[shown.len() - 1], page.text.contains("Show the next")), (first, last, next));
         assert!(rows < 2 * 500 + 20, "{rows}");
+        assert_eq!(manifest_rows_read(&world), [if next { 2 } else { 1 }]);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_page_of_a_large_digest_gathers_merged_events_from_all_over_its_manifest() {
+    let world = World::new("cadence: weekly, dedup_key: [properties.thread]").await;
+    for first in (0..2_100).step_by(300) {
+        world.events((first..first + 300).map(|n| on_thread(note(format!("{n:04}"), "ana"), n % 7))).await;
+    }
+    world.wait("7d").await;
+    world.post("/v1/events/retract", SERVER, json!({"ids": ["2093", "0000", "0694"]})).await.expect(200);
+    // Each thread has 300 places, latest first.
+    let ids =
+        |places: std::ops::Range<usize>| places.map(|place| format!("{:04}", (299 - place % 300) * 7 + place / 300));
+    for (from, expected) in [(0, ids(1..299).chain(ids(300..500))), (500, ids(501..700).chain(ids(700..1_000)))] {
+        world.take_calls();
+        let page = world.open(&format!("{}?from={from}", link(&world.mail()[0], "d"))).await.text;
+        let body = page.split_once("<h1").unwrap().1;
+        assert_eq!(Vec::from_iter(body.split(">[").skip(1).map(|rest| &rest[..4])), Vec::from_iter(expected));
+        assert_eq!(manifest_rows_read(&world), [2]);
+    }
+
+    world.post("/v1/erasures", SERVER, json!({"id": "ana"})).await.expect(202);
+    world.wait("3m").await;
+    assert_eq!(world.rows("manifest").len() + world.rows("listing").len(), 0);
 }
 
 #[tokio::test(start_paused = true)]

@@ -36,5 +36,6 @@ pub fn entry(time: &str) -> Entry {
 pub fn digest() -> Digest {
     let manifest = Manifest { lines: vec![Line { entry: entry("07:00"), outcome: Outcome::Included }] };
     let period = Period::until(at("08:00"), Cadence::Daily);
-    Digest::close(buffer(), period, &manifest, ManifestId { id: "m".into(), pages: 1 }, at("08:00")).unwrap()
+    Digest::close(buffer(), period, &manifest, ManifestId { id: "m".into(), pages: 1, listing_pages: 0 }, at("08:00"))
+        .unwrap()
 }

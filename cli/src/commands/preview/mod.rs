@@ -212,7 +212,7 @@ impl Preview {
         };
 
         let urls = Urls::samples(config.public_url.as_ref().map_or("https://notify.example.com", |url| &url.0));
-        let frame = Frame { urls, ..Frame::new(&buffer, &period, &recipient, &manifest, config, templates) };
+        let frame = Frame { urls, ..Frame::new(&buffer, &period, &recipient, &manifest.counts(), config, templates) };
         let items = manifest.items().into_iter().take(limits::ITEMS_SHOWN);
         let views: Vec<_> =
             items.map(|item| ItemView::new(&taken[&item.entry.id.event], item, profile, &frame)).collect();

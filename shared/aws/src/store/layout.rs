@@ -307,6 +307,11 @@ pub fn manifest_page(id: &str, page: usize) -> Key {
     key(format!("manifest#{partition}"), format!("manifest{nonce}#{page:06}"))
 }
 
+pub fn listing_page(id: &str, page: usize) -> Key {
+    let Key { pk, sk } = manifest_page(id, page);
+    key(pk, sk.replacen("manifest", "listing", 1))
+}
+
 pub fn manifests(recipient: &RecipientId) -> Range {
     whole(format!("manifest#{}", fingerprint(recipient)))
 }

@@ -26,8 +26,8 @@ struct StoredFacts(
 );
 
 impl StoredLine {
-    pub fn new(line: &Line) -> Self {
-        let Entry { id: EntryId { entered, event, carried_from }, facts } = line.entry.clone();
+    pub fn new(entry: &Entry, outcome: Outcome) -> Self {
+        let Entry { id: EntryId { entered, event, carried_from }, facts } = entry.clone();
         let entered = entered.as_millisecond();
         let offset = |time: Timestamp| time.as_millisecond() - entered;
         let facts = facts.map(
@@ -43,7 +43,7 @@ impl StoredLine {
                 StoredFacts(offset(at), request, place, offset(expires), dedup_key, actor, own_action, topics)
             },
         );
-        Self(entered, event.source, event.id, carried_from, facts, line.outcome)
+        Self(entered, event.source, event.id, carried_from, facts, outcome)
     }
 
     /// `None` if a time is out of range.

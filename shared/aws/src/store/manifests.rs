@@ -6,7 +6,7 @@ use futures::TryStreamExt;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Serialize, de::DeserializeOwned};
 use sheaf_core::{
-    buffer::{EntryId, Line, Manifest},
+    buffer::{EntryId, Excerpt, Item, Line, Listed, Manifest, Outcome},
     digest::{Digest, ManifestId, Rendering},
     event::Arrival,
     id::RecipientId,
@@ -16,7 +16,7 @@ use sheaf_core::{
 use super::{
     Result, Store, StoreError,
     calls::{conditional, rows},
-    layout,
+    layout::{self, Key},
     manifest_lines::StoredLine,
     row::{Row, number},
     table::TTL,
@@ -32,13 +32,24 @@ impl Store {
     pub async fn put_manifest(&self, of: &RecipientId, manifest: &Manifest, expires: Timestamp) -> Result<ManifestId> {
         let id = layout::new_manifest(of);
         let page = |(page, lines): (usize, &[Line])| {
-            let lines: Vec<StoredLine> = lines.iter().map(StoredLine::new).collect();
+            let lines: Vec<_> = lines.iter().map(|line| StoredLine::new(&line.entry, line.outcome)).collect();
             Row::holding_compressed(&layout::manifest_page(&id, page), &lines).expiring(expires)
         };
-        let rows: Vec<Row> = manifest.lines.chunks(LINES_PER_PAGE).enumerate().map(page).collect();
+        let listing_page = |(page, events): (usize, &[(Item, bool)])| {
+            let outcome = |is_earlier| if is_earlier { Outcome::Deduplicated } else { Outcome::Included };
+            let events =
+                events.iter().map(|(item, is_earlier)| (StoredLine::new(item.entry, outcome(*is_earlier)), item.count));
+            Row::holding_compressed(&layout::listing_page(&id, page), &events.collect::<Vec<_>>()).expiring(expires)
+        };
+        let mut rows: Vec<Row> = manifest.lines.chunks(LINES_PER_PAGE).enumerate().map(page).collect();
         let pages = rows.len();
+        // Events that are merged can lie anywhere in a manifest, so no range of its pages has a page of the digest.
+        if pages > PAGES_READ_WHOLE {
+            rows.extend(manifest.items_and_earlier().chunks(LINES_PER_PAGE).enumerate().map(listing_page));
+        }
+        let listing_pages = rows.len() - pages;
         self.put_all(rows).await?;
-        Ok(ManifestId { id, pages })
+        Ok(ManifestId { id, pages, listing_pages })
     }
 
     pub async fn manifest(&self, id: &ManifestId) -> Result<Manifest> {
@@ -63,13 +74,41 @@ impl Store {
         }
     }
 
-    /// Reads only the pages that have the lines at those places.
     pub async fn manifest_lines(&self, id: &ManifestId, places: Range<usize>) -> Result<Vec<Line>> {
-        let (first, end) = (places.start / LINES_PER_PAGE, places.end.div_ceil(LINES_PER_PAGE).min(id.pages));
+        self.in_pages(id.pages, |page| layout::manifest_page(&id.id, page), places, StoredLine::read).await
+    }
+
+    /// The events at those places of [`Manifest::items_and_earlier`].
+    pub async fn excerpt(&self, digest: &Digest, places: Range<usize>) -> Result<Excerpt> {
+        let id = &digest.manifest;
+        if id.listing_pages == 0 {
+            return Ok(Excerpt::of(&self.manifest(id).await?, places));
+        }
+        let read = |(line, count): (StoredLine, usize)| Some((line.read()?, count));
+        let lines =
+            self.in_pages(id.listing_pages, |page| layout::listing_page(&id.id, page), places.clone(), read).await?;
+        let events = places.zip(lines).map(|(place, (Line { entry, outcome }, count))| Listed {
+            place,
+            entry,
+            count,
+            is_earlier: outcome == Outcome::Deduplicated,
+        });
+        Ok(Excerpt { events: events.collect(), counts: digest.counts.clone() })
+    }
+
+    /// Reads only those of the pages that have the lines at those places.
+    async fn in_pages<S: DeserializeOwned, T>(
+        &self,
+        pages: usize,
+        key: impl Fn(usize) -> Key,
+        places: Range<usize>,
+        read: impl Fn(S) -> Option<T>,
+    ) -> Result<Vec<T>> {
+        let (first, end) = (places.start / LINES_PER_PAGE, places.end.div_ceil(LINES_PER_PAGE).min(pages));
         if first >= end {
             return Ok(Vec::new());
         }
-        let (from, to) = (layout::manifest_page(&id.id, first), layout::manifest_page(&id.id, end - 1));
+        let (from, to) = (key(first), key(end - 1));
         let pages = rows(self.query(None, layout::Range { pk: from.pk, from: from.sk, to: to.sk }));
         let pages: Vec<Row> = pages.try_collect().await?;
         if pages.len() != end - first {
@@ -77,8 +116,8 @@ impl Store {
         }
         let mut lines = Vec::new();
         for page in pages {
-            for line in page.value::<Vec<StoredLine>>()? {
-                lines.push(line.read().ok_or_else(|| page.unreadable())?);
+            for line in page.value::<Vec<S>>()? {
+                lines.push(read(line).ok_or_else(|| page.unreadable())?);
             }
         }
         lines.drain(..lines.len().min(places.start % LINES_PER_PAGE));

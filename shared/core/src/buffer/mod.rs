@@ -1,6 +1,7 @@
 //! Buffers: the entries that wait in them, and how a period closes them into a manifest.
 
 mod entry;
+mod excerpt;
 mod manifest;
 mod markers;
 mod outcome;
@@ -11,6 +12,7 @@ mod wake_up;
 mod window;
 
 pub use entry::{Entry, EntryId, EntrySource, EventFacts};
+pub use excerpt::{Excerpt, Listed};
 pub use manifest::{Item, Line, Manifest};
 pub use markers::{Markers, Seen};
 pub use outcome::Outcome;

@@ -82,8 +82,8 @@ pub struct Digest {
     pub history: Vec<Step>,
 }
 
-fn is_zero(count: &u32) -> bool {
-    *count == 0
+fn is_zero<T: Default + PartialEq>(count: &T) -> bool {
+    *count == T::default()
 }
 
 /// Names a stored manifest. The id is unique to the try that wrote it, so its pages never change.
@@ -91,6 +91,9 @@ fn is_zero(count: &u32) -> bool {
 pub struct ManifestId {
     pub id: String,
     pub pages: usize,
+    /// Further pages, with the events that are shown in the order in which they are. Only a large manifest has them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub listing_pages: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -15,7 +15,7 @@ mod view;
 mod word;
 mod words;
 
-use std::{ops::Range, slice};
+use std::{collections::BTreeMap, ops::Range, slice};
 
 pub use card::{Card, InboxCard};
 pub use check::Report;
@@ -31,7 +31,7 @@ pub use words::Words;
 
 use crate::{
     access::Urls,
-    buffer::{Manifest, Outcome, Period, Token},
+    buffer::{Outcome, Period, Token},
     config::Config,
     id::{BufferId, Lane},
     recipient::{Brand, Recipient},
@@ -79,11 +79,10 @@ impl Frame {
         buffer: &BufferId,
         period: &Period,
         recipient: &Recipient,
-        manifest: &Manifest,
+        counts: &BTreeMap<Outcome, usize>,
         config: &Config,
         templates: &Templates,
     ) -> Self {
-        let counts = manifest.counts();
         let count = |outcome| counts.get(&outcome).copied().unwrap_or(0);
         let profile = config.current_name(&buffer.profile);
         let words = templates.words(profile, recipient.locale.as_deref());
@@ -131,8 +130,8 @@ impl Frame {
         fit(items, limits::RENDERED_BYTES, |card| serde_json::json!(card).to_string().len(), |items| Ok(card(items)))
     }
 
-    /// The mail's HTML as the page of the whole digest that starts at the first of `places`, which run to the digest's end. Each of `items` has its place
-    /// in [`Manifest::items_and_earlier`]. Those that the template fails on are left out, as they are from a mail.
+    /// The mail's HTML as the page of the whole digest that starts at the first of `places`, which run to the digest's
+    /// end. Each of `items` has its place. Those that the template fails on are left out, as they are from a mail.
     pub fn page(
         &self,
         places: Range<usize>,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Frame, ItemView, SummaryView, Templates, view::View};
 use crate::{
     access::Urls,
-    buffer::{Manifest, Period},
+    buffer::Period,
     config::Config,
     counts::{Figure, Summary},
     id::{BufferId, ChannelName},
@@ -51,12 +51,7 @@ pub fn frame(profile: &str, locale: &str, config: &Config, templates: &Templates
         ..Tenant::undescribed(&"globex".into())
     };
     let brand = Brand::of(Some(&tenant), &config.email);
-    Frame {
-        public_url,
-        urls,
-        brand,
-        ..Frame::new(&buffer, &period, &recipient, &Manifest::default(), config, templates)
-    }
+    Frame { public_url, urls, brand, ..Frame::new(&buffer, &period, &recipient, &BTreeMap::new(), config, templates) }
 }
 
 impl Sample {

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use proptest::{collection::vec, option, prelude::*};
 use sheaf_core::{
-    buffer::{Entry, EntryId, EventFacts, Manifest, Markers, Outcome},
+    buffer::{Entry, EntryId, EventFacts, Excerpt, Manifest, Markers, Outcome},
     event::Arrival,
     id::EventId,
     time::Cadence,
@@ -46,6 +46,23 @@ fn markers(retracted: &BTreeSet<EventId>) -> Markers {
 
 proptest! {
     #![proptest_config(seeded())]
+
+    #[test]
+    fn clearing_a_page_equals_clearing_its_events_from_the_whole((entries, mut retracted) in buffers(), from in 0..20_usize, size in 1..12_usize) {
+        let mut whole = Manifest::fold(entries, &Markers::default(), &profile(""), Cadence::Daily);
+        let mut page = Excerpt::of(&whole, from..from + size);
+        let here: BTreeSet<EventId> = page.events.iter().map(|event| event.entry.id.event.clone()).collect();
+        retracted.retain(|id| here.contains(id));
+        page.clear(&markers(&retracted));
+        whole.clear(&markers(&retracted));
+
+        let told = |excerpt: &Excerpt| {
+            let events = excerpt.events.iter().filter(|event| here.contains(&event.entry.id.event));
+            let counts = [Outcome::Included, Outcome::Deduplicated].map(|outcome| excerpt.counts.get(&outcome).copied().unwrap_or(0));
+            (BTreeSet::from_iter(events.map(|event| (event.entry.id.clone(), event.count, event.is_earlier))), counts)
+        };
+        assert_eq!(told(&page), told(&Excerpt::of(&whole, 0..usize::MAX)));
+    }
 
     #[test]
     fn each_entry_gets_the_outcome_that_the_docs_describe((entries, retracted) in buffers(), cap in 1..8_usize) {

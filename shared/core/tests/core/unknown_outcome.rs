@@ -20,7 +20,9 @@ fn claimed() -> Digest {
     };
     let manifest = Manifest::fold(vec![entry(0, None)], &Default::default(), &profile(""), Cadence::Daily);
     let period = Period::until(now, Cadence::Daily);
-    let mut digest = Digest::close(buffer, period, &manifest, ManifestId { id: "m".into(), pages: 1 }, now).unwrap();
+    let mut digest =
+        Digest::close(buffer, period, &manifest, ManifestId { id: "m".into(), pages: 1, listing_pages: 0 }, now)
+            .unwrap();
     digest.claim("first", time("2031-03-04T08:02Z"), now).unwrap();
     digest
 }

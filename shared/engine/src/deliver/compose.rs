@@ -69,7 +69,7 @@ impl<C: Channel> Courier<'_, C> {
     fn frame(&self, draft: &Draft<C::Route>) -> Frame {
         let Draft { digest, recipient, manifest, .. } = draft;
         let Delivering { services, templates, .. } = self.delivering;
-        Frame::new(&digest.buffer, &digest.period, recipient, manifest, &services.config, templates)
+        Frame::new(&digest.buffer, &digest.period, recipient, &manifest.counts(), &services.config, templates)
     }
 
     async fn render(&self, draft: &Draft<'_, C::Route>) -> anyhow::Result<Result<Option<C::Output>, Flaw>> {

@@ -1,11 +1,9 @@
 //! The whole digest, drawn from its manifest with the mail's own template, a page at a time.
 
-use std::collections::BTreeMap;
-
 use serde_json::json;
 use sheaf_core::{
     access::{Purpose, Urls},
-    buffer::{Entry, EntryId},
+    buffer::{Entry, Listed, Outcome},
     id::ChannelName,
     render::{Frame, ItemView},
     value::limits,
@@ -21,32 +19,27 @@ impl Pages {
         let nothing = || self.draw_for(visit, "notice.html", json!({"notice": "empty"}));
         let Some(token) = &link.digest else { return nothing() };
         let Some(digest) = store.digest(token).await?.map(|stored| stored.value) else { return nothing() };
-        let mut manifest = store.manifest(&digest.manifest).await?;
-        // Places are those of the stored manifest, so that only this page's events need to be looked up.
-        let all = manifest.items_and_earlier();
-        let (end, here) = (all.len(), all.iter().enumerate().skip(from).take(limits::ITEMS_SHOWN));
-        let places: BTreeMap<EntryId, usize> =
-            here.clone().map(|(place, (item, _))| (item.entry.id.clone(), place)).collect();
+        let (next, end) = (
+            from.saturating_add(limits::ITEMS_SHOWN),
+            digest.count(Outcome::Included) + digest.count(Outcome::Deduplicated),
+        );
+        let mut excerpt = store.excerpt(&digest, from..next).await?;
         // A mail cannot be called back, but a page need not go on showing what has been withdrawn since.
-        let entries: Vec<&Entry> = here.map(|(_, (item, _))| item.entry).collect();
+        let entries: Vec<&Entry> = excerpt.events.iter().map(|event| &event.entry).collect();
         let withdrawn = self.services.withdrawals(&recipient.id, &entries).await?;
-        manifest.clear(&withdrawn);
+        excerpt.clear(&withdrawn);
 
         let urls = Urls::new(link, key, config.public_url.as_ref().map_or("..", |url| &url.0));
         let urls = if digest.buffer.channel == ChannelName::EMAIL { urls } else { urls.only_to_view() };
         let frame = Frame {
             urls,
-            ..Frame::new(&digest.buffer, &digest.period, recipient, &manifest, config, self.templates()?)
+            ..Frame::new(&digest.buffer, &digest.period, recipient, &excerpt.counts, config, self.templates()?)
         };
-        let shown = manifest.items_and_earlier().into_iter();
-        let mut shown: Vec<_> =
-            shown.filter_map(|(item, is_earlier)| Some((item, (*places.get(&item.entry.id)?, is_earlier)))).collect();
-        shown.sort_by_key(|(_, (place, _))| *place);
-        let (items, places): (Vec<_>, Vec<_>) = shown.into_iter().unzip();
-        let views = self.services.views(&items, &frame, &digest.buffer).await?.into_iter().zip(places);
-        let views: Vec<_> =
-            views.filter_map(|(view, (place, is_earlier))| Some((place, ItemView { is_earlier, ..view? }))).collect();
-        let next = from.saturating_add(limits::ITEMS_SHOWN);
+        let items: Vec<_> = excerpt.events.iter().map(Listed::item).collect();
+        let views = self.services.views(&items, &frame, &digest.buffer).await?.into_iter().zip(&excerpt.events);
+        let views: Vec<_> = views
+            .filter_map(|(view, event)| Some((event.place, ItemView { is_earlier: event.is_earlier, ..view? })))
+            .collect();
         if let Some((last, _)) = views.last() {
             // What is withdrawn at the digest's end makes no further page.
             let end = if next < end { end } else { last + 1 };

@@ -6,7 +6,7 @@ use serde_json::json;
 use sheaf_api_types::{Inbox, InboxDigest, InboxItem, InboxItems, InboxWords, MoreItems, Paging};
 use sheaf_aws::{clock::next_request, store::concurrently};
 use sheaf_core::{
-    buffer::{Manifest, Token},
+    buffer::Token,
     id::EventId,
     inbox::{AsOf, Shown},
     render::{Frame, ItemView},
@@ -115,7 +115,7 @@ impl Pages {
             &digest.buffer,
             &digest.period,
             &recipient,
-            &Manifest::default(),
+            &BTreeMap::new(),
             &services.config,
             self.templates()?,
         );
