@@ -16,6 +16,8 @@ BATCH = Size(40, "events in a request")
 IDS = Size(200, "ids")
 REJECTED = Size(100, "rejected events")
 FILE = "events.jsonl"
+#: The embedded store syncs its log in one of three small batches, so a median of single batches would leave that out.
+BATCHES = 10
 
 
 def collecting(run: Run) -> None:
@@ -31,13 +33,14 @@ def collecting(run: Run) -> None:
         for _ in range(run.number(FROM_PAGES) // 30):
             visit(30)
 
-    def post_batch() -> None:
-        stack.post_all("/v1/events", "events", [inputs.tracked(people) for _ in range(batch)], batch=batch)
+    def post_batches() -> None:
+        stack.post_all("/v1/events", "events", [inputs.tracked(people) for _ in range(BATCHES * batch)], batch=batch)
 
-    def segment_batch() -> None:
-        body = gzip.compress(json.dumps({"batch": [inputs.segment_message(people) for _ in range(batch)]}).encode())
+    def segment_batches() -> None:
         headers = {"Authorization": f"Basic {base64.b64encode(b'dev-backend:').decode()}", "Content-Encoding": "gzip"}
-        same(json.loads(stack.request("POST", "/v1/batch", body, headers))["accepted"], batch)
+        for _ in range(BATCHES):
+            body = gzip.compress(json.dumps({"batch": [inputs.segment_message(people) for _ in range(batch)]}).encode())
+            same(json.loads(stack.request("POST", "/v1/batch", body, headers))["accepted"], batch)
 
     def segment_page() -> None:
         message = {"type": "page", "messageId": inputs.id(), "anonymousId": inputs.id(), "context": inputs.context()}
@@ -61,10 +64,10 @@ def collecting(run: Run) -> None:
     run.linear("Collect visits", FROM_PAGES, many_visits, runs=1)
     run.flat("Post one event", EVENTS, lambda: stack.post_events([inputs.tracked(people)]))
     run.flat("Post a page's five events", FROM_PAGES, lambda: visit(5))
-    run.linear("Post a batch", BATCH, post_batch, runs=3)
+    run.linear("Post ten batches", BATCH, post_batches, runs=3)
     run.linear("Post a batch again", BATCH, repeat)
     run.linear("Post a batch from the SDK", BATCH, lambda: visit(batch), runs=3)
-    run.linear("Post a gzipped Segment batch", BATCH, segment_batch, runs=3)
+    run.linear("Post ten gzipped Segment batches", BATCH, segment_batches, runs=3)
     run.flat("Post a Segment page view", FROM_PAGES, segment_page)
     run.flat("Start RudderStack's library, and track", FROM_PAGES, rudderstack)
     run.flat("Identify a user, by Segment", RECIPIENTS, identify)
