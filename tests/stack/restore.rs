@@ -107,6 +107,53 @@ async fn whoever_was_erased_since_stays_erased_and_one_who_signed_up_again_keeps
     assert_eq!(copy.events([by("again", "user_id", "gone")]).await["rejected"][0]["code"], "erased");
 }
 
+fn visit_and_identify() -> [Value; 2] {
+    let visit = with(tracked("visit"), "anonymous_id", "visitor");
+    [visit, with(with(with(tracked("tie"), "user_id", "gone"), "name", "identify"), "anonymous_id", "visitor")]
+}
+
+async fn event_ids(world: &World) -> Value {
+    column(&world.get("/v1/events", SERVER).await.expect(200)["events"], "id")
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_visitor_who_signed_up_and_was_erased_since_stays_erased_and_keeps_later_visits() {
+    let (old, [visit, identify]) = (World::new(SETTINGS).await, visit_and_identify());
+    old.events([visit.clone(), with(tracked("other"), "anonymous_id", "someone")]).await;
+    let copy = copy_of(&old).await;
+    old.events([identify]).await;
+    old.post("/v1/erasures", SERVER, json!({"id": "gone"})).await.expect(202);
+    old.wait("10m").await;
+    old.events([with(visit, "id", "later")]).await;
+
+    let later_copy = copy_of(&old).await;
+    restore(&copy, &old).await;
+    assert_eq!(event_ids(&copy).await, json!(["other", "later"]));
+    lose(&old, "event", "later");
+    restore(&later_copy, &old).await;
+    assert_eq!(event_ids(&later_copy).await, json!(["other", "later"]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_erasure_that_has_yet_to_run_finds_what_the_old_table_has_lost_the_way_to() {
+    let old = World::new(SETTINGS).await;
+    old.post("/v1/subscriptions", SERVER, json!({"topic": "news", "recipients": ["gone"]})).await.expect(200);
+    old.events(visit_and_identify().into_iter().chain([note("a", "gone")])).await;
+    old.until(CUTOFF).await;
+    let copy = copy_of(&old).await;
+    old.post("/v1/erasures", SERVER, json!({"id": "gone"})).await.expect(202);
+    lose(&old, "event", "#tie");
+    lose(&old, "digest", "");
+    lose(&old, "subscription", "");
+    let left = |world: &World| ["output", "subscriber", "tie"].map(|kind| world.rows(kind).len());
+    assert!(left(&old)[..2].iter().all(|rows| *rows > 0));
+
+    restore(&copy, &old).await;
+    copy.wait("10m").await;
+    assert_eq!(event_ids(&copy).await, json!(["a"]));
+    assert_eq!(left(&copy), [0; 3]);
+}
+
 #[tokio::test(start_paused = true)]
 async fn what_was_read_since_stays_read() {
     let old = World::new(SETTINGS).await;

@@ -58,8 +58,12 @@ impl Restore {
         for (key, row) in &present {
             let is_unchanged = copy.get(key) == Some(row);
             // To have an inbox's row and lack its note of unread items is to have read them.
-            let note = key.replace("\"inbox#", "\"unread#");
-            let shows_reading = copy.contains_key(&note) && !present.contains_key(&note);
+            let is_its_note = |other: &&String| {
+                key.split_once("\"inbox#").is_some_and(|(partition, token)| {
+                    other.starts_with(&format!("{partition}\"unread#")) && other.ends_with(token)
+                })
+            };
+            let shows_reading = copy.keys().filter(is_its_note).any(|note| !present.contains_key(note));
             if loses_rows && is_unchanged && !key.contains("unread#") && self.rng.u8(..4) == 0 && !shows_reading {
                 network.count("row lost before a restore");
             } else {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use aws_sdk_dynamodb::types::AttributeValue;
 use futures::TryStreamExt;
+use jiff::Timestamp;
 use sheaf_core::{
     buffer::Token,
     digest::Digest,
@@ -99,6 +100,12 @@ impl Store {
             .try_filter_map(async |row| Ok(layout::read_tie(&row.key())))
             .try_collect()
             .await
+    }
+
+    /// For a restore, whose copy may have the visitors' events and nothing that ties them to anyone.
+    pub async fn mark_visitors_erased(&self, visitors: &[Visitor], expires: Timestamp) -> Result<()> {
+        let rows = visitors.iter().map(|visitor| Row::new(&layout::erased_visitor(visitor)).expiring(expires));
+        self.put_all(rows.collect::<Vec<_>>()).await
     }
 
     pub async fn delete_ties(&self, id: &RecipientId) -> Result<()> {

@@ -439,6 +439,15 @@ pub fn read_tie(key: &Key) -> Option<Visitor> {
     key.sk.strip_prefix("tie#").map(|visitor| Visitor(visitor.to_owned()))
 }
 
+/// Says that a visitor's events were erased, and not whose they were.
+pub fn erased_visitor(visitor: &Visitor) -> Key {
+    key(format!("erased-visitor#{}", visitor.0), "erased-visitor")
+}
+
+pub fn read_erased_visitor(key: &Key) -> Option<Visitor> {
+    key.pk.strip_prefix("erased-visitor#").map(|visitor| Visitor(visitor.to_owned()))
+}
+
 /// Marks share as many rows as one `BatchGetItem` reads, so any number of ids are looked up in one call.
 pub fn erased(mark: &Mark) -> Key {
     key(format!("erased#{}", shard(&mark.0, 100)), "erased")

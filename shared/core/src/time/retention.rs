@@ -14,6 +14,8 @@ const LONGEST_WAIT: SignedDuration = days(45);
 pub const TTL_LAG: SignedDuration = days(14);
 /// From the end of its digest.
 pub const RENDERED: SignedDuration = days(14);
+/// A day longer than a restore can reach back.
+pub const ERASED_VISITOR: SignedDuration = days(36);
 /// Of what was rejected.
 pub const SAMPLE: SignedDuration = days(7);
 const STATS: SignedDuration = days(400);

@@ -86,6 +86,9 @@ impl Steps for ErasureJob {
 /// Leaves the rest to the archive's next sweep, if there has ever been an archive.
 async fn hand_over(services: &Services, id: &RecipientId, has_ties: bool) -> Result<()> {
     let Services { store, clock, .. } = services;
+    if has_ties {
+        store.mark_visitors_erased(&store.ties(id).await?, clock.now() + retention::ERASED_VISITOR).await?;
+    }
     if services.history().await?.archive_retention.is_some() {
         store.wait_for_purge(Waiting { id: id.clone(), before: clock.now() }).await?;
     } else if has_ties {

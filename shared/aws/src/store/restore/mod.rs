@@ -3,7 +3,9 @@
 //! Most rows record what has happened, and the old table's stand: that is what keeps sent mail from going again. Settings
 //! are what a restore is for, and the copy's stand. A row that the old table lacks stays, unless it was erased.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod erased;
+
+use std::collections::BTreeMap;
 
 use aws_sdk_dynamodb::types::{PointInTimeRecoverySpecification, TimeToLiveSpecification, TimeToLiveStatus};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
@@ -11,21 +13,19 @@ use jiff::Timestamp;
 use serde::de::IgnoredAny;
 use sheaf_core::{
     digest::Digest,
-    event::{Event, Visitor},
-    id::RecipientId,
-    job::{ErasureJob, ExpiryJob, Work},
+    event::Event,
+    job::{ExpiryJob, Work},
     recipient::Recipient,
 };
 
 use super::{
     Result, Store,
     calls::failed,
-    events::NO_USER,
     layout::{self, Key},
     recipients,
     row::Row,
     run_rows,
-    table::{DAY, TTL},
+    table::TTL,
 };
 
 /// Parts of a table that are read side by side.
@@ -44,7 +44,8 @@ pub struct Restored {
 impl Store {
     /// No stack may run on either table meanwhile. Erasures come first, since their rows then say that they are done.
     pub async fn catch_up_with(&self, old: &Store) -> Result<Restored> {
-        let mut restored = Restored { erased: self.remove_what_is_gone(old).await?, ..Restored::default() };
+        let mut restored = Restored { erased: self.remove_the_erased(old).await?, ..Restored::default() };
+        self.remove_what_is_read(old).await?;
         let mut pages = old.scan();
         while let Some(rows) = pages.try_next().await? {
             let (sound, damaged): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(is_sound);
@@ -57,46 +58,13 @@ impl Store {
         Ok(restored)
     }
 
-    /// Removes all of each person who has been erased since, and each note of unread items that have been read since.
-    /// Whatever of theirs is in the old table comes back from there. Gives the number of those people.
-    async fn remove_what_is_gone(&self, old: &Store) -> Result<usize> {
-        let erasures = self.erasures_since_in(old).await?;
-        let is_erased = |id: &RecipientId| erasures.contains(&layout::job(ErasureJob::KIND, id));
-        let (mut people, mut visitors) = (BTreeSet::new(), BTreeSet::new());
+    /// Removes each note of unread items that have been read since.
+    async fn remove_what_is_read(&self, old: &Store) -> Result<()> {
         let mut pages = self.scan();
         while let Some(rows) = pages.try_next().await? {
-            for row in &rows {
-                let user = row.text(DAY.projects).map(RecipientId::from).filter(is_erased);
-                visitors.extend(user.iter().flat_map(|_| events_in(row)).filter_map(|event| event.tied_visitor(true)));
-                people.extend(user.or(layout::read_recipient(&row.key()).filter(is_erased)));
-            }
             self.delete_all(old.read_since(&rows).await?).await?;
         }
-        if people.is_empty() {
-            return Ok(0);
-        }
-        // The visitors' events go before those that tie them to their people, so that a repeat still finds them.
-        let is_by_visitor =
-            |whose: &str| whose.strip_prefix(NO_USER).is_some_and(|hash| visitors.contains(&Visitor(hash.to_owned())));
-        self.delete_where(|row| row.text(DAY.projects).is_some_and(is_by_visitor) || row.key().kind() == "sample")
-            .await?;
-        for id in &people {
-            self.remove_recipient(id).await?;
-        }
-        self.delete_where(|row| row.text(DAY.projects).is_some_and(|user| people.contains(user))).await?;
-        Ok(people.len())
-    }
-
-    /// The keys of the erasures that have begun or moved on.
-    async fn erasures_since_in(&self, old: &Store) -> Result<BTreeSet<Key>> {
-        let (mut erasures, mut pages) = (BTreeSet::new(), old.scan());
-        while let Some(mut rows) = pages.try_next().await? {
-            rows.retain(|row| row.key().kind() == ErasureJob::KIND);
-            let copied = self.rows_like(&rows).await?;
-            let is_new = |row: &&Row| copied.get(&row.key()).is_none_or(|copy| copy.revision() != row.revision());
-            erasures.extend(rows.iter().filter(is_new).map(Row::key));
-        }
-        Ok(erasures)
+        Ok(())
     }
 
     /// Those of the rows that note unread items, where this table has the items and no such note.
@@ -158,11 +126,6 @@ impl Store {
         }
         Ok(())
     }
-}
-
-fn events_in(row: &Row) -> Vec<Event> {
-    let events = if row.key().kind() == "run" { run_rows::unpack(row) } else { row.value().map(|event| vec![event]) };
-    events.unwrap_or_default()
 }
 
 fn is_sound(row: &Row) -> bool {
